@@ -1,0 +1,3 @@
+import { isolateFromAws } from "../../tools/loopback";
+
+isolateFromAws();
