@@ -1,13 +1,29 @@
 import { Engine } from "./engine";
 import { unsupported } from "./errors";
 import { Gate } from "./gate";
+import { describeStream, getRecords, getShardIterator, listStreams } from "./streams/operations";
+import { Streams } from "./streams/streams";
 import { withTableNames } from "./table-arns";
+import { Tables } from "./tables";
+import { TimeToLive } from "./time-to-live";
+import { Transactions } from "./transactions";
 import type { Json } from "./wire";
+
+// With more, dynalite's segments overlap.
+const MAX_SEGMENTS = 4096;
 
 /** The service without HTTP or faults: sends each operation to the part that implements it. */
 export class Database {
+  readonly streams = new Streams();
   private readonly gate = new Gate();
-  private readonly engine = Engine.inMemory();
+  private readonly storage = Engine.inMemory();
+  private readonly engine = this.storage.reportingWrites((table) => this.streams.recorderFor(table, "request"));
+  private readonly tables = new Tables(this.engine, this.streams);
+  private readonly transactions = new Transactions(this.engine);
+  readonly timeToLive = new TimeToLive(
+    this.storage.reportingWrites((table) => this.streams.recorderFor(table, "expiry")),
+    this.gate,
+  );
 
   /** May change `input`. */
   execute(operation: string, input: Json): Promise<Json> {
@@ -20,16 +36,16 @@ export class Database {
   }
 
   close(): Promise<void> {
+    this.timeToLive.sweepEvery(0);
     return this.gate.exclusive(() => this.engine.close());
   }
 
   private async route(operation: string, input: Json): Promise<Json> {
+    const { gate } = this;
     switch (operation) {
-      case "CreateTable":
-      case "UpdateTable":
-      case "DeleteTable":
-        return { TableDescription: await this.gate.exclusive(() => this.engine.changeTable(operation, input)) };
       case "Scan":
+        if (Number(input.TotalSegments) > MAX_SEGMENTS) throw unsupported(`more than ${MAX_SEGMENTS} segments`);
+        return gate.shared(() => this.engine.run(operation, input));
       case "Query":
       case "GetItem":
       case "PutItem":
@@ -38,9 +54,42 @@ export class Database {
       case "BatchGetItem":
       case "BatchWriteItem":
       case "DescribeTable":
-      case "DescribeTimeToLive":
       case "ListTables":
-        return this.gate.shared(() => this.engine.run(operation, input));
+      case "TagResource":
+      case "UntagResource":
+      case "ListTagsOfResource":
+        return gate.shared(() => this.engine.run(operation, input));
+
+      case "TransactGetItems":
+        return gate.exclusive(() => this.transactions.get(input));
+      case "TransactWriteItems":
+        return gate.exclusive(() => this.transactions.write(input));
+
+      case "CreateTable":
+        return { TableDescription: await gate.exclusive(() => this.tables.create(input)) };
+      case "UpdateTable":
+        return { TableDescription: await gate.exclusive(() => this.tables.update(input)) };
+      case "DeleteTable":
+        return gate.exclusive(async () => {
+          const TableDescription = await this.tables.delete(input);
+          this.timeToLive.forget(TableDescription.TableName);
+          return { TableDescription };
+        });
+
+      case "DescribeTimeToLive":
+        return gate.shared(() => this.timeToLive.describe(input));
+      case "UpdateTimeToLive":
+        return gate.exclusive(() => this.timeToLive.update(input));
+
+      case "ListStreams":
+        return listStreams(this.streams, input);
+      case "DescribeStream":
+        return describeStream(this.streams, input);
+      case "GetShardIterator":
+        return getShardIterator(this.streams, input);
+      case "GetRecords":
+        return getRecords(this.streams, input);
+
       default:
         throw unsupported(operation);
     }

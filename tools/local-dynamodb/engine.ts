@@ -46,9 +46,9 @@ export class Engine {
   validate(operation: string, input: Json): Json {
     const { rules } = actionFor(operation);
     try {
-      const checked = checkTypes(input, rules.types);
+      // The type check deletes the members that it does not know, hence the copy. Two of those are put back below.
+      const checked = checkTypes({ ...input }, rules.types);
       checkValidations(checked, rules.types, rules.custom, this.store);
-      // dynalite's type check drops these two.
       if (operation === "Scan") checked.ConsistentRead = input.ConsistentRead;
       if (input.ReturnValuesOnConditionCheckFailure === "ALL_OLD") checked.returnFailedItem = true;
       return checked;
@@ -75,10 +75,10 @@ export class Engine {
 
   /** dynalite ends a table change in a timer. Waiting for it keeps that timer from overwriting a later change. */
   async changeTable(operation: string, input: Json): Promise<TableDescription> {
-    const description = structuredClone((await this.run(operation, input)).TableDescription as TableDescription);
+    const { TableDescription: description } = await this.run(operation, input);
     await setTimeout(1);
     await setImmediate();
-    return description;
+    return description as TableDescription;
   }
 
   async table(name: unknown): Promise<TableDescription> {

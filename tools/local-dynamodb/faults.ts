@@ -7,6 +7,8 @@ export interface ReceivedRequest {
   operation: string;
   input: Json;
   headers: IncomingHttpHeaders;
+  /** Epoch milliseconds. */
+  receivedAt: number;
 }
 
 /** Which requests a fault strikes. An empty match strikes all of them, until the fault is removed. */

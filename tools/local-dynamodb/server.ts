@@ -6,6 +6,8 @@ import { Database } from "./database";
 import { ServiceError } from "./errors";
 import { Faults, type ReceivedRequest } from "./faults";
 import { Listener } from "./listener";
+import type { Streams } from "./streams/streams";
+import type { TimeToLive } from "./time-to-live";
 import type { Json } from "./wire";
 
 export interface LocalDynamoOptions {
@@ -13,17 +15,14 @@ export interface LocalDynamoOptions {
   port?: number;
   /** How many of the latest requests the log keeps: 10,000 by default, 0 for no log. */
   logLimit?: number;
+  /** Milliseconds between sweeps for expired items. By default only `timeToLive.sweep()` deletes them. */
+  sweepMs?: number;
 }
 
 /** Starts an in-memory DynamoDB that serves the DynamoDB and Streams APIs on one loopback port. */
 export async function startLocalDynamo(options: LocalDynamoOptions = {}): Promise<LocalDynamo> {
   const local = new LocalDynamo(options);
-  try {
-    await local.listener.resume();
-  } catch (error) {
-    await local.database.close();
-    throw error;
-  }
+  await local.listen();
   return local;
 }
 
@@ -31,17 +30,21 @@ export class LocalDynamo {
   /** Requests that came over HTTP, oldest first. Set `length` to 0 to start afresh. */
   readonly requests: ReceivedRequest[] = [];
   readonly faults: Faults;
-  readonly listener: Listener;
-  readonly database: Database;
+  readonly streams: Streams;
+  readonly timeToLive: TimeToLive;
   inFlight = 0;
   /** Set to 0 to measure afresh. */
   peakInFlight = 0;
   private readonly logLimit: number;
+  private readonly listener: Listener;
+  private readonly database = new Database();
   private readonly closing = new AbortController();
 
   constructor(options: LocalDynamoOptions) {
     this.logLimit = options.logLimit ?? 10_000;
-    this.database = new Database();
+    this.streams = this.database.streams;
+    this.timeToLive = this.database.timeToLive;
+    this.timeToLive.sweepEvery(options.sweepMs ?? 0);
     this.listener = new Listener(options.port ?? 0, (request, response) => this.accept(request, response));
     this.faults = new Faults(this.listener);
     setMaxListeners(0, this.closing.signal);
@@ -59,6 +62,15 @@ export class LocalDynamo {
   async call<Reply = Json>(operation: string, input: object = {}): Promise<Reply> {
     const reply = await this.database.execute(operation, JSON.parse(JSON.stringify(input)) as Json);
     return JSON.parse(JSON.stringify(reply)) as Reply;
+  }
+
+  async listen(): Promise<void> {
+    try {
+      await this.listener.resume();
+    } catch (error) {
+      await this.database.close();
+      throw error;
+    }
   }
 
   async close(): Promise<void> {
@@ -90,6 +102,7 @@ export class LocalDynamo {
     const request: ReceivedRequest = {
       operation,
       headers,
+      receivedAt: Date.now(),
       // Parsed again, and only on demand, because the database changes the input that it is given.
       get input() {
         return (asSent ??= parse(body));
