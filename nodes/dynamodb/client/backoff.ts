@@ -1,0 +1,25 @@
+import { sleep } from "../waiting";
+
+const FIRST_DELAY_MS = 25;
+const LONGEST_DELAY_MS = 5000;
+
+/** The pauses between attempts at one piece of work: growing, jittered, and limited in total. */
+export class Backoff {
+  #attempts = 0;
+  #firstFailureAt = 0;
+
+  /** Resolves to false, at once, when the work has been failing for `budgetMs`. */
+  async pause(budgetMs: number, signal?: AbortSignal): Promise<boolean> {
+    if (this.#attempts === 0) this.#firstFailureAt = Date.now();
+    const left = this.#firstFailureAt + budgetMs - Date.now();
+    if (left <= 0) return false;
+    const ceiling = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** this.#attempts++);
+    await sleep(Math.min(left, ceiling * (0.5 + Math.random() / 2)), signal);
+    return true;
+  }
+
+  /** Progress earns a new budget and short pauses again. */
+  reset(): void {
+    this.#attempts = 0;
+  }
+}

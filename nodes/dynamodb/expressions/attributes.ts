@@ -1,0 +1,95 @@
+import { DynamoError, describeValue, quote, toDynamoError } from "../errors";
+import { unpacked } from "../values/declared";
+import { encodeValue } from "../values/encode";
+import { parseTypeName, Rules } from "../values/rules";
+import type { TypedValue, TypeName } from "../values/typed";
+import { storableValue } from "../values/typed-input";
+import { ValueError } from "../values/value-error";
+
+/** A row of the expression attributes table, with its value already taken from wherever it comes from. */
+export interface Attribute {
+  /** `#name` or `:value`. */
+  name: string;
+  /** Blank: taken from the value. */
+  type: string;
+  value: unknown;
+  /** Where the value should have been, for the message when it is not: "msg.payload.id". */
+  source?: string;
+  /** Why the value could not be worked out. It matters only if an expression uses the row. */
+  failure?: unknown;
+}
+
+function asTypedJson(type: "L" | "M", content: unknown): TypedValue | undefined {
+  try {
+    return storableValue({ [type]: content });
+  } catch (error) {
+    if (toDynamoError(error).code === "NOT_TYPED") return undefined;
+    throw error;
+  }
+}
+
+/** `keyType` is the type of the key attribute that the value is compared with; a declared type wins over it. */
+export function typedValueOf(
+  value: unknown,
+  declared: TypeName | undefined,
+  keyType?: TypeName,
+  attribute?: string,
+): TypedValue {
+  const typedJson =
+    typeof value === "string" && (declared === "L" || declared === "M") && asTypedJson(declared, unpacked(value));
+  if (typedJson) return typedJson;
+  const rules = new Rules();
+  rules.type = declared ?? keyType;
+  rules.isKey = !declared && !!keyType;
+  try {
+    return encodeValue(value, rules);
+  } catch (error) {
+    throw attribute === undefined ? error : ValueError.at(attribute, error);
+  }
+}
+
+/** The expression attributes of one request. Rows that no expression uses are never looked at. */
+export class Attributes {
+  readonly #rows: readonly Attribute[];
+
+  constructor(rows: readonly Attribute[] = []) {
+    this.#rows = rows;
+  }
+
+  name(placeholder: string): string | undefined {
+    const row = this.#row(placeholder);
+    if (!row) return undefined;
+    if (typeof row.value === "string" && row.value) return row.value;
+    throw new DynamoError(
+      "INVALID_ATTRIBUTE",
+      `${placeholder} must be an attribute's name, but is ${describeValue(row.value)}.`,
+    );
+  }
+
+  value(placeholder: string, keyType?: TypeName): TypedValue | undefined {
+    const row = this.#row(placeholder);
+    if (!row) return undefined;
+    const declared = row.type ? parseTypeName(row.type, placeholder) : undefined;
+    if (declared === "NULL" && row.value === undefined && !row.source) return { NULL: true };
+    if (row.value === undefined) {
+      throw new DynamoError(
+        "MISSING_VALUE",
+        `${placeholder} has no value${row.source ? `: ${row.source} is not set` : ""}.`,
+      );
+    }
+    try {
+      return typedValueOf(row.value, declared, keyType);
+    } catch (error) {
+      const { code, message } = toDynamoError(error);
+      throw new DynamoError(code, `${placeholder}: ${message}`);
+    }
+  }
+
+  #row(placeholder: string): Attribute | undefined {
+    const [row, repeat] = this.#rows.filter(({ name }) => name === placeholder);
+    if (repeat)
+      throw new DynamoError("INVALID_ATTRIBUTE", `${quote(placeholder)} is in the attributes table twice. Remove one.`);
+    if (row?.failure) throw row.failure;
+    return row;
+  }
+}

@@ -1,0 +1,95 @@
+import { type Pacer, unitsUsed } from "../capacity";
+import { type CallOptions, type Client, readReply } from "../client/client";
+import type { TypedItem } from "../values/typed";
+import type { ReadPlan } from "./plan";
+import type { Position } from "./progress";
+
+export interface Page {
+  segment: number;
+  items: TypedItem[];
+  count: number;
+  scannedCount: number;
+  units: number;
+  /** The size of the reply. */
+  bytes: number;
+  /** Where the segment goes on; undefined at its end. */
+  last: TypedItem | undefined;
+}
+
+/** A reply that has arrived. It stays unparsed, and so small, until its turn comes. */
+export type Arrival = () => Page;
+
+interface PageReply {
+  Items?: TypedItem[];
+  Count?: number;
+  ScannedCount?: number;
+  LastEvaluatedKey?: TypedItem;
+  ConsumedCapacity?: { CapacityUnits?: number };
+}
+
+const FIRST_PACED_PAGE = 10;
+
+/** Fetches single pages of one read, within its capacity limit. */
+export class PageSource {
+  consumedCapacity = 0;
+  readonly #client: Client;
+  readonly #plan: ReadPlan;
+  readonly #pacer: Pacer | undefined;
+  readonly #options: CallOptions;
+  #unitsPerItem: number | undefined;
+
+  constructor(client: Client, plan: ReadPlan, pacer: Pacer | undefined, options: CallOptions) {
+    this.#client = client;
+    this.#plan = plan;
+    this.#pacer = pacer;
+    this.#options = options;
+    pacer?.scaleTo(plan.spec.table, plan.source?.readUnits);
+  }
+
+  requestFor({ segment, after }: Position, total: number, mostItems: number): object {
+    const limit = Math.min(mostItems, this.#plan.spec.pageSize ?? Infinity, this.#pacedPageSize());
+    return {
+      ...this.#plan.request,
+      Segment: total > 1 ? segment : undefined,
+      TotalSegments: total > 1 ? total : undefined,
+      Limit: limit < 2 ** 31 ? limit : undefined,
+      ExclusiveStartKey: after ?? undefined,
+    };
+  }
+
+  async fetch(position: Position, total: number, mostItems: number): Promise<Arrival> {
+    const { operation } = this.#plan.spec;
+    const pacer = this.#pacer;
+    const paid = pacer ? await pacer.pay(() => pacer.requestUnits, this.#options.signal) : 0;
+    const body = await this.#client.callUnparsed(operation, this.requestFor(position, total, mostItems), this.#options);
+    const parse = (): Page => {
+      const reply = readReply<PageReply>(operation, body);
+      const items = this.#plan.spec.countOnly ? [] : (reply.Items ?? []);
+      const count = this.#plan.spec.countOnly ? (reply.Count ?? 0) : items.length;
+      const scannedCount = reply.ScannedCount ?? count;
+      const units = unitsUsed(reply.ConsumedCapacity);
+      this.consumedCapacity += units;
+      if (scannedCount > 0 && units > 0) this.#unitsPerItem = units / scannedCount;
+      pacer?.settle(paid, units);
+      return {
+        segment: position.segment,
+        items,
+        count,
+        scannedCount,
+        units,
+        bytes: body.length,
+        last: reply.LastEvaluatedKey,
+      };
+    };
+    if (!pacer) return parse;
+    // The pacer needs the true cost now.
+    const page = parse();
+    return () => page;
+  }
+
+  /** A full page costs 128 units or more, which would arrive in bursts under a low limit. */
+  #pacedPageSize(): number {
+    if (!this.#pacer) return Infinity;
+    return this.#unitsPerItem ? Math.ceil(this.#pacer.requestUnits / this.#unitsPerItem) : FIRST_PACED_PAGE;
+  }
+}

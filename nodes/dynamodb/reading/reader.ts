@@ -1,0 +1,182 @@
+import { setImmediate } from "node:timers/promises";
+import type { Pacer } from "../capacity";
+import type { CallOptions, Client } from "../client/client";
+import { DynamoError } from "../errors";
+import { nameWithoutArn } from "../tables/table";
+import { getAttribute, type TypedItem } from "../values/typed";
+import { decodeCursor, encodeCursor, fingerprintOf } from "./cursor";
+import { type Arrival, type Page, PageSource } from "./page-source";
+import type { ReadPlan } from "./plan";
+import { type Position, Progress } from "./progress";
+import { parseSegments, SEGMENTS_FOR_UNKNOWN_SIZE, segmentsForSize } from "./segments";
+
+export interface ReaderOptions extends Pick<CallOptions, "signal" | "onRetry" | "retryForMs"> {
+  /** How many segments are read at once. Each holds at most one reply in memory. */
+  concurrency: number;
+  cursor?: unknown;
+  pacer?: Pacer;
+}
+
+// Below this a limit is usually met by the first page, and more segments would only read items to throw away.
+const LIMIT_WORTH_SEGMENTS = 10_000;
+const MOST_PROBE_PAGES = 8;
+const UNITS_OF_A_FULL_PAGE = 128;
+const FEWEST_EXAMINED_UNDER_A_FILTER = 100;
+const LARGE_REPLY_BYTES = 100_000;
+
+/** Reads a Scan or a Query page by page, ahead of its caller by at most one reply for each segment. */
+export class Reader {
+  count = 0;
+  scannedCount = 0;
+  readonly #plan: ReadPlan;
+  readonly #options: ReaderOptions;
+  readonly #source: PageSource;
+  /** Undefined while the number of segments is still to be found out. */
+  #progress: Progress | undefined;
+  readonly #arrivals: Arrival[] = [];
+  #fetching = 0;
+  #wake: (() => void) | undefined;
+
+  constructor(client: Client, plan: ReadPlan, options: ReaderOptions) {
+    const { signal, onRetry, retryForMs, pacer } = options;
+    this.#plan = plan;
+    this.#options = options;
+    this.#source = new PageSource(client, plan, pacer, { table: plan.spec.table, signal, onRetry, retryForMs });
+    this.#progress = this.#startingPoint();
+  }
+
+  get table(): string {
+    return this.#plan.spec.table;
+  }
+
+  get isReadingAhead(): boolean {
+    return this.#fetching > 0;
+  }
+
+  get consumedCapacity(): number {
+    return this.#source.consumedCapacity;
+  }
+
+  /** Covers every page that the caller has not finished with. Undefined when nothing is left. */
+  get cursor(): string | undefined {
+    const { remaining } = this.#progress ?? Progress.fromStart(1);
+    return remaining && encodeCursor(remaining, this.#fingerprint());
+  }
+
+  /** The caller aborts the signal once it stops, which ends the requests that were sent ahead. */
+  async *pages(): AsyncGenerator<Page> {
+    const progress = (this.#progress ??= await this.#probe());
+    const probed = this.#arrivals.length;
+    if (probed > 0) progress.take();
+    this.#fillLanes(progress);
+    for (;;) {
+      while (this.#arrivals.length === 0 && this.#fetching > 0) await new Promise<void>((wake) => (this.#wake = wake));
+      const arrival = this.#arrivals.shift();
+      if (!arrival) return;
+      const page = this.#withinLimit(arrival());
+      const isLimitMet = this.count === this.#plan.spec.limit;
+      if (!isLimitMet && probed === 0) {
+        if (page.last) this.#fetch({ segment: page.segment, after: page.last }, progress.total);
+        else this.#fillLanes(progress);
+      }
+      const { projection } = this.#plan;
+      if (projection) page.items = page.items.map((item) => projection.narrow(item));
+      yield page;
+      progress.advance(page.segment, page.last);
+      if (isLimitMet) return;
+      // Parsing several large replies in one turn would hold up the editor and other flows.
+      if (page.bytes > LARGE_REPLY_BYTES) await setImmediate();
+      this.#options.signal?.throwIfAborted();
+    }
+  }
+
+  #fingerprint(): string {
+    const { operation, table, index, descending, segments } = this.#plan.spec;
+    return fingerprintOf([operation, nameWithoutArn(table), index, !!descending, segments?.replace(/\s/g, "") ?? ""]);
+  }
+
+  #startingPoint(): Progress | undefined {
+    const { operation, totalSegments, segments = "", limit = Infinity } = this.#plan.spec;
+    if (this.#options.cursor !== undefined)
+      return new Progress(decodeCursor(this.#options.cursor, this.#fingerprint()));
+    if (totalSegments) return Progress.fromStart(totalSegments, parseSegments(segments, totalSegments));
+    if (segments) {
+      throw new DynamoError(
+        "INVALID_SETTINGS",
+        "Segments needs total segments: every instance must divide the table alike.",
+      );
+    }
+    if (operation === "Query" || limit < LIMIT_WORTH_SEGMENTS || this.#options.concurrency === 1)
+      return Progress.fromStart(1);
+    const total = segmentsForSize(this.#plan.source?.sizeBytes ?? 0);
+    if (total) return Progress.fromStart(total);
+    // Under a capacity limit a probe's reads would be dear, and segments gain little.
+    if (this.#options.pacer) return Progress.fromStart(1);
+    return limit < Infinity ? Progress.fromStart(SEGMENTS_FOR_UNKNOWN_SIZE) : undefined;
+  }
+
+  /** Reads the start of the table. If that is all of it, it is the result; otherwise it is dropped for a parallel scan. */
+  async #probe(): Promise<Progress> {
+    const { pageSize = Infinity } = this.#plan.spec;
+    const pages: Page[] = [];
+    do {
+      const after = pages.at(-1)?.last ?? null;
+      const page = (await this.#source.fetch({ segment: 0, after }, 1, Infinity))();
+      pages.push(page);
+      if (!page.last) {
+        this.#arrivals.push(...pages.map((each) => () => each));
+        return Progress.fromStart(1);
+      }
+      if (page.scannedCount < pageSize) break;
+    } while (pages.length < MOST_PROBE_PAGES && this.consumedCapacity < UNITS_OF_A_FULL_PAGE);
+    return Progress.fromStart(SEGMENTS_FOR_UNKNOWN_SIZE);
+  }
+
+  #fillLanes(progress: Progress): void {
+    // Without keys to cut a page at, a limit is met exactly only by asking for what is missing, one request at a time.
+    const lanes = this.#plan.spec.limit !== undefined && !this.#plan.startKeyNames ? 1 : this.#options.concurrency;
+    while (this.#fetching + this.#arrivals.length < lanes) {
+      const position = progress.take();
+      if (!position) return;
+      this.#fetch(position, progress.total);
+    }
+  }
+
+  #fetch(position: Position, total: number): void {
+    const arrive = (arrival: Arrival): void => {
+      this.#fetching--;
+      this.#arrivals.push(arrival);
+      this.#wake?.();
+    };
+    this.#fetching++;
+    this.#source.fetch(position, total, this.#mostToExamine()).then(arrive, (error: unknown) =>
+      arrive(() => {
+        throw error;
+      }),
+    );
+  }
+
+  #mostToExamine(): number {
+    const { spec, startKeyNames, request } = this.#plan;
+    if (spec.limit === undefined) return Infinity;
+    const missing = spec.limit - this.count;
+    if (!startKeyNames) return missing;
+    // One more than needed shows whether anything is left, so the last page comes without a cursor.
+    if (!request.FilterExpression) return missing + 1;
+    // How selective a filter is cannot be known, so each request examines more than all before it.
+    return Math.max(FEWEST_EXAMINED_UNDER_A_FILTER, 2 * missing, 3 * this.scannedCount);
+  }
+
+  #withinLimit(page: Page): Page {
+    const missing = (this.#plan.spec.limit ?? Infinity) - this.count;
+    const { startKeyNames } = this.#plan;
+    if (page.count > missing && startKeyNames) {
+      page.items.length = page.count = missing;
+      const final = page.items.at(-1) as TypedItem;
+      page.last = Object.fromEntries(startKeyNames.map((name) => [name, getAttribute(final, name)])) as TypedItem;
+    }
+    this.count += page.count;
+    this.scannedCount += page.scannedCount;
+    return page;
+  }
+}

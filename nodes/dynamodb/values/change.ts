@@ -1,0 +1,56 @@
+import type { Decoder } from "./decode";
+import type { PlainItem, TypedItem } from "./typed";
+
+/** One change to a table, as Stream-in delivers it and BatchWrite's `changes` operation applies it. */
+export interface Change {
+  eventName: "INSERT" | "MODIFY" | "REMOVE" | "SNAPSHOT";
+  keys?: PlainItem;
+  newImage?: PlainItem;
+  oldImage?: PlainItem;
+  sequenceNumber?: string;
+  /** ISO text. */
+  time?: string;
+  /** TTL, not a user, deleted the item. */
+  expired?: boolean;
+}
+
+/** A stream record as GetRecords or Lambda gives it. Lambda spells the identity's fields in lower case. */
+export interface StreamRecord {
+  eventName: Change["eventName"];
+  userIdentity?: { Type?: string; PrincipalId?: string; type?: string; principalId?: string };
+  dynamodb: {
+    Keys?: TypedItem;
+    NewImage?: TypedItem;
+    OldImage?: TypedItem;
+    SequenceNumber?: string;
+    ApproximateCreationDateTime?: number | string | Date;
+  };
+}
+
+export function isTtlDelete({ eventName, userIdentity: who }: StreamRecord): boolean {
+  return eventName === "REMOVE" && (who?.PrincipalId ?? who?.principalId) === "dynamodb.amazonaws.com";
+}
+
+function isoTime(time: StreamRecord["dynamodb"]["ApproximateCreationDateTime"]): string | undefined {
+  // Streams and Lambda count seconds; Kinesis counts milliseconds.
+  const date = new Date(typeof time === "number" && time < 1e11 ? time * 1000 : (time ?? NaN));
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}
+
+function hasAttributes(image: TypedItem | undefined): image is TypedItem {
+  for (const _ in image) return true;
+  return false;
+}
+
+/** Without a decoder the images stay typed. */
+export function changeFrom(record: StreamRecord, decoder: Pick<Decoder, "key" | "item"> | undefined): Change {
+  const { Keys, NewImage, OldImage, SequenceNumber, ApproximateCreationDateTime } = record.dynamodb;
+  const change: Change = { eventName: record.eventName };
+  if (hasAttributes(Keys)) change.keys = decoder?.key(Keys) ?? Keys;
+  if (hasAttributes(NewImage)) change.newImage = decoder?.item(NewImage) ?? NewImage;
+  if (hasAttributes(OldImage)) change.oldImage = decoder?.item(OldImage) ?? OldImage;
+  change.sequenceNumber = SequenceNumber;
+  change.time = isoTime(ApproximateCreationDateTime);
+  change.expired = isTtlDelete(record);
+  return change;
+}

@@ -1,0 +1,124 @@
+import { DynamoError, describeValue, toDynamoError } from "../errors";
+import { changeFrom } from "./change";
+import { Decoder } from "./decode";
+import { encodeItem } from "./encode";
+import { parseExactJson } from "./json";
+import { markPartial, originOf, type Recall } from "./origin";
+import { Rules, type TypeRule } from "./rules";
+import { compileSchema, type SchemaCheck } from "./schema";
+import { toSdkItem } from "./sdk";
+import type { TypeMap } from "./shape";
+import { isRecord, type PlainItem, type TypedItem } from "./typed";
+import { looksTyped, requireItem, storableItem } from "./typed-input";
+import { type Content, type Wrapper, wrapperOf } from "./wrappers";
+
+export interface ConverterOptions {
+  to: "plain" | "typed" | "sdk";
+  wrapper: "remove" | "keep";
+  binary: "base64" | "buffer";
+  types: readonly TypeRule[];
+  schema: string;
+}
+
+export interface Conversion {
+  value: unknown;
+  /** Present for plain JSON. */
+  types?: TypeMap;
+  /** The members of an array that could not be converted, and are missing from `value`. */
+  failed: { item: unknown; code: string; message: string }[];
+}
+
+/** Converts an item, an array of them or a wrapper, given as objects or as JSON text. It never changes its input. */
+export class Converter {
+  readonly #options: ConverterOptions;
+  readonly #rules: Rules | undefined;
+  readonly #checkSchema: SchemaCheck | undefined;
+  /** One for all messages, so that items joined from several of them can still be told apart. */
+  readonly #decoder: Decoder;
+  readonly #scratch = new Decoder({ fromUser: true });
+
+  constructor(options: ConverterOptions) {
+    this.#options = options;
+    this.#rules = options.types.length > 0 ? Rules.from(options.types) : undefined;
+    this.#checkSchema = compileSchema(options.schema);
+    this.#decoder = new Decoder({ binary: options.binary, fromUser: true });
+  }
+
+  convert(input: unknown, messageId = "", recall: Recall = originOf): Conversion {
+    const given = typeof input === "string" ? parseExactJson(input.trim()) : input;
+    if (!Array.isArray(given) && !isRecord(given)) {
+      throw new DynamoError(
+        "NOT_AN_ITEM",
+        `Expected an item, an array of items or JSON text, but found ${describeValue(given)}.`,
+      );
+    }
+    const failed: Conversion["failed"] = [];
+    const convertEach = (contents: Content[]): unknown[] => {
+      const converted: unknown[] = [];
+      for (const content of contents) {
+        try {
+          converted.push(this.#content(content, recall));
+        } catch (error) {
+          const { code, message } = toDynamoError(error);
+          failed.push({ item: "item" in content ? content.item : content.record, code, message });
+        }
+      }
+      return converted;
+    };
+    const contents = Array.isArray(given)
+      ? Array.from(given).flatMap((one) => this.#contentsOf(one))
+      : this.#contentsOf(given);
+    const value = Array.isArray(contents) ? convertEach(contents) : this.#content(contents, recall);
+    if (this.#options.to !== "plain") return { value, failed };
+    const isOneItem = isRecord(value) && originOf(value);
+    return {
+      value,
+      failed,
+      types: isOneItem ? this.#decoder.typesOfOne(value, messageId) : this.#decoder.typesOfMany(),
+    };
+  }
+
+  #contentsOf(value: unknown): Content | Content[] {
+    // In plain JSON a wrapper cannot be told from an item, so it is one only if the user says that wrappers are kept.
+    const isUnwrapped = this.#options.to !== "typed" && this.#options.wrapper === "remove";
+    return (isUnwrapped && this.#wrapperOf(value)?.contents()) || { item: value };
+  }
+
+  #content(content: Content, recall: Recall): unknown {
+    const item = (value: unknown): PlainItem => this.#item(value, recall);
+    if ("record" in content) return changeFrom(content.record, { item, key: (key) => this.#item(key, recall, true) });
+    const kept = this.#options.wrapper === "keep" ? this.#wrapperOf(content.item) : undefined;
+    return kept ? kept.keep(item) : item(content.item);
+  }
+
+  #wrapperOf(value: unknown): Wrapper | undefined {
+    const wrapper = wrapperOf(value);
+    if (!wrapper || originOf(value as object) || looksTyped(value)) return undefined;
+    if (this.#options.to !== "sdk" || this.#options.wrapper === "keep") return wrapper;
+    // For the SDK the input may be plain, and a plain item may have an attribute called Items.
+    const first = [wrapper.contents()].flat()[0];
+    return first && ("record" in first || looksTyped(first.item)) ? wrapper : undefined;
+  }
+
+  #item(value: unknown, recall: Recall, isKey = false): PlainItem {
+    const { to } = this.#options;
+    const item = requireItem(value);
+    const isTyped = to === "plain" || (to === "sdk" && looksTyped(item) && !originOf(item));
+    const origin = recall(item);
+    let typed = item as TypedItem;
+    if (!isTyped) typed = encodeItem(item, this.#rules, origin?.shape);
+    else if (this.#rules) typed = encodeItem(this.#scratch.key(typed), this.#rules);
+    else if (to === "sdk") typed = storableItem(item);
+    if (!isKey) this.#checkSchema?.(this.#scratch.key(typed));
+    const converted =
+      to === "typed"
+        ? typed
+        : to === "sdk"
+          ? toSdkItem(typed)
+          : isKey
+            ? this.#decoder.key(typed)
+            : this.#decoder.item(typed);
+    if (origin?.partOf) markPartial([converted], origin.partOf);
+    return converted;
+  }
+}
