@@ -1,0 +1,102 @@
+import { Pacer, parseCapacity } from "../dynamodb/capacity";
+import { DynamoError, toDynamoError } from "../dynamodb/errors";
+import { parseTableName } from "../dynamodb/tables/table";
+import { BatchWriter, type FailedWrite } from "../dynamodb/writing/batch-writer";
+import { dynamicSetting, gettersOf } from "../runtime/evaluate";
+import type { SettingsOf } from "../runtime/fields";
+import { InOrder } from "../runtime/in-order";
+import { expirySetting, itemOptions } from "../runtime/item-options";
+import { recallFor, setFacts } from "../runtime/messages";
+import type { Message, Red, Status } from "../runtime/red";
+import { type Behaviour, closingTimeMs, type NodeContext, registerNode } from "../runtime/register-node";
+import { compact, Trouble } from "../runtime/status";
+import { batchWriteFields } from "./fields";
+import { flush, predecessorOf } from "./flush";
+
+function errorFor(message: Message, table: string | undefined, failed: FailedWrite[], total: number): DynamoError {
+  setFacts(message, { failed });
+  const { code, message: reason } = failed[0] as FailedWrite;
+  if (total === 1) return new DynamoError(code, reason);
+  const into = table ? ` in ${table}` : "";
+  return new DynamoError(
+    code,
+    `${failed.length} of ${total} items were not stored${into}; see msg.dynamodb.failed. The first: ${reason}`,
+  );
+}
+
+function start(context: NodeContext<SettingsOf<typeof batchWriteFields>>): Behaviour {
+  const { RED, node, settings, status, evaluator, signal } = context;
+  const capacity = parseCapacity(settings.capacity);
+  const targetOf = gettersOf({
+    table: dynamicSetting(evaluator, settings, "table", parseTableName),
+    expiresAt: expirySetting(evaluator, settings),
+  });
+  const trouble = new Trouble();
+  const writer = new BatchWriter(context.connect(), {
+    ...itemOptions(settings),
+    operation: settings.operation,
+    concurrency: settings.concurrency,
+    pacer: capacity && new Pacer(capacity),
+    signal,
+    onTrouble(isThrottled) {
+      trouble.note(isThrottled);
+      status.show(progress);
+    },
+  });
+  const progress = (): Status => {
+    const { stored, failed, waiting } = writer;
+    const note = waiting > 0 ? trouble.word : "";
+    const text = [
+      `${compact(stored)} stored`,
+      failed && `${compact(failed)} failed`,
+      note || (waiting && `${compact(waiting)} waiting`),
+    ];
+    return {
+      fill: note || failed ? "yellow" : waiting ? "blue" : "green",
+      shape: "dot",
+      text: text.filter(Boolean).join(", "),
+    };
+  };
+  const inOrder = new InOrder(predecessorOf(node));
+
+  return {
+    input(message, send) {
+      const { payload } = message;
+      const values: readonly unknown[] = Array.isArray(payload) ? payload : [payload];
+      const recall = recallFor(message, payload);
+      // From an earlier attempt, when a Catch node sends the message round again.
+      if (message.dynamodb?.failed) message.dynamodb = { ...message.dynamodb, failed: undefined };
+      let hasStarted = false;
+      const refuseAll = (error: unknown): never => {
+        if (hasStarted || values.length === 0) throw error;
+        const { code, message: reason } = toDynamoError(error);
+        throw errorFor(
+          message,
+          undefined,
+          values.map((item) => ({ item, code, message: reason })),
+          values.length,
+        );
+      };
+      return Promise.resolve(
+        inOrder.run(
+          targetOf(message),
+          ({ table, expiresAt }) =>
+            new Promise((resolve, reject) => {
+              writer.write(table, values, { recall, expiresAt }, (failed) => {
+                status.show(progress);
+                if (failed.length > 0) return reject(errorFor(message, table, failed, values.length));
+                send(message);
+                resolve();
+              });
+              hasStarted = true;
+            }),
+        ),
+      ).catch(refuseAll);
+    },
+    flush: () => flush(node, writer, inOrder.idle, closingTimeMs(RED)),
+  };
+}
+
+export function registerBatchWrite(RED: Red): void {
+  registerNode(RED, "batch-write", batchWriteFields, start);
+}

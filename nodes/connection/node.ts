@@ -1,0 +1,22 @@
+import { parseEndpoint } from "../dynamodb/client/options";
+import { toDynamoError } from "../dynamodb/errors";
+import { clientOptions, connectionFields, CREDENTIALS } from "../runtime/connection-fields";
+import { TYPE_PREFIX } from "../runtime/fields";
+import type { NodeConfig, Red, RedNode } from "../runtime/red";
+import { parseSettings } from "../runtime/settings";
+import { publishConnection, SharedConnection } from "../runtime/shared-connection";
+
+export function registerConnection(RED: Red): void {
+  function ConnectionNode(this: RedNode, config: NodeConfig): void {
+    RED.nodes.createNode(this, config);
+    try {
+      const settings = parseSettings(connectionFields, config);
+      if (settings.endpoint) parseEndpoint(settings.endpoint);
+      publishConnection(this, new SharedConnection(clientOptions(settings, this.credentials ?? {})));
+    } catch (error) {
+      this.error(error);
+      publishConnection(this, toDynamoError(error));
+    }
+  }
+  RED.nodes.registerType(`${TYPE_PREFIX}connection`, ConnectionNode, { credentials: CREDENTIALS });
+}

@@ -1,0 +1,34 @@
+import { DynamoError } from "../dynamodb/errors";
+import { Converter } from "../dynamodb/values/converter";
+import { recallFor, setFacts } from "../runtime/messages";
+import type { Red } from "../runtime/red";
+import { registerNode } from "../runtime/register-node";
+import { convertFields } from "./fields";
+
+export function registerConvert(RED: Red): void {
+  registerNode(RED, "convert", convertFields, ({ settings, evaluator }) => {
+    const converter = new Converter(settings);
+    const property = settings.property.replace(/^msg\./, "");
+    const inputOf = evaluator(property, "msg");
+    return {
+      input(message, send) {
+        const input = inputOf(message);
+        // The blank line at the end of a file.
+        if (typeof input === "string" && !input.trim()) return;
+        const { value, types, failed } = converter.convert(input, message._msgid, recallFor(message, input));
+        const [first] = failed;
+        // The good items go on; the message goes to Catch as it came, with the others listed.
+        const onward = first ? RED.util.cloneMessage(message) : message;
+        RED.util.setMessageProperty(onward, property, value, true);
+        if (types) setFacts(onward, { types });
+        if (!first || (value as unknown[]).length > 0) send(onward);
+        if (!first) return;
+        setFacts(message, { failed });
+        throw new DynamoError(
+          first.code,
+          `${failed.length} of the items could not be converted; see msg.dynamodb.failed. The first: ${first.message}`,
+        );
+      },
+    };
+  });
+}

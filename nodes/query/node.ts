@@ -1,0 +1,15 @@
+import { queryFields } from "../runtime/reader/fields";
+import { querySpec } from "../runtime/reader/read-spec";
+import { startReader } from "../runtime/reader/reader-node";
+import type { Red } from "../runtime/red";
+import { registerNode } from "../runtime/register-node";
+
+export function registerQuery(RED: Red): void {
+  registerNode(RED, "query", queryFields, (context) =>
+    startReader(context, {
+      specOf: querySpec(context.evaluator, context.settings),
+      runsAtOnce: context.settings.concurrency,
+      segmentsAtOnce: 1,
+    }),
+  );
+}

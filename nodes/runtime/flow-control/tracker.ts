@@ -1,0 +1,252 @@
+import { messageOf } from "../../dynamodb/errors";
+import { TYPE_PREFIX } from "../fields";
+import type { CompleteEvent, DeployEvent, Message, ReceiveEvent, Red, RedNode, SendEvent } from "../red";
+import { configOf } from "./flow-graph";
+import { Station } from "./station";
+import { forgetTickets, Ticket, ticketOf } from "./ticket";
+
+const LABEL = "aws-dynamodb";
+const DEPLOY_LABEL = "aws-dynamodb-deploy";
+// Installing hooks costs more than a small query, so they stay for a moment after one.
+const LINGER_MS = 250;
+
+export interface Watcher {
+  /** The tickets that are not finished. */
+  readonly tickets: ReadonlySet<Ticket>;
+  /** A deploy has ended, so messages can be sent again. */
+  wake(): void;
+}
+
+type Spied = "error" | "warn" | "send";
+
+/** Follows tickets from node to node with Node-RED's hooks, which are installed only while some reader runs. */
+export class Tracker {
+  /** Nodes are being replaced, and a message sent now could find no one at the end of its wire. */
+  isDeploying = false;
+  readonly #RED: Red;
+  readonly #watchers = new Set<Watcher>();
+  readonly #stations = new Map<RedNode, Station>();
+  readonly #undo: (() => void)[] = [];
+  readonly #spies = new WeakSet<object>();
+  #replacedIds = new Set<string>();
+  #switches = 0;
+  #caught = 0;
+  #linger: NodeJS.Timeout | undefined;
+
+  constructor(RED: Red) {
+    this.#RED = RED;
+  }
+
+  add(watcher: Watcher): void {
+    if (this.#undo.length === 0) this.#install();
+    this.#watchers.add(watcher);
+  }
+
+  remove(watcher: Watcher): void {
+    this.#watchers.delete(watcher);
+    if (this.#watchers.size > 0) return;
+    if (this.isDeploying) return this.#uninstall();
+    this.#linger = this.#linger?.refresh() ?? setTimeout(() => this.#uninstall(), LINGER_MS).unref();
+  }
+
+  #install(): void {
+    const { hooks, events } = this.#RED;
+    // Block bodies: a hook that returns false drops the message.
+    hooks.add(`preDeliver.${LABEL}`, (event) => {
+      this.#onDeliver(event);
+    });
+    hooks.add(`postReceive.${LABEL}`, (event) => {
+      this.#onReceived(event);
+    });
+    hooks.add(`onComplete.${LABEL}`, (event) => {
+      this.#onComplete(event);
+    });
+    const onStopping = (event: DeployEvent): void => this.#onDeployStart(event);
+    const onStarted = (): void => this.#onDeployEnd();
+    events.on("flows:stopping", onStopping);
+    events.on("flows:started", onStarted);
+    this.#undo.push(() => {
+      hooks.remove(`*.${LABEL}`);
+      events.removeListener("flows:stopping", onStopping);
+      events.removeListener("flows:started", onStarted);
+    });
+  }
+
+  #uninstall(): void {
+    if (this.#watchers.size > 0) return;
+    clearTimeout(this.#linger);
+    this.#linger = undefined;
+    this.#onDeployEnd();
+    for (const undo of this.#undo.splice(0).reverse()) undo();
+    this.#stations.clear();
+    this.#switches = 0;
+    forgetTickets();
+  }
+
+  #onDeployStart({ diff }: DeployEvent): void {
+    if (this.#watchers.size === 0) return this.#uninstall();
+    this.#replacedIds = new Set(diff?.changed);
+    if (this.isDeploying) return;
+    this.isDeploying = true;
+    // Node-RED drops a message whose destination is missing, before preDeliver.
+    this.#RED.hooks.add(`preRoute.${DEPLOY_LABEL}`, ({ msg, destination: { id } }) => {
+      if (this.#replacedIds.has(id) && !this.#RED.nodes.getNode(id))
+        ticketOf(msg)?.fail(`node ${id} was being redeployed`);
+    });
+  }
+
+  #onDeployEnd(): void {
+    this.isDeploying = false;
+    this.#RED.hooks.remove(`*.${DEPLOY_LABEL}`);
+    for (const station of this.#stations.values()) if (station.backlog) this.#spyOnSwitch(station);
+    for (const watcher of this.#watchers) watcher.wake();
+  }
+
+  #onDeliver({ msg, source, destination, cloneMessage }: SendEvent): void {
+    const node = destination.node as RedNode;
+    const from = this.#stations.get(source.node);
+    const ticket = from?.gathers ? this.#ticketFromGatherer(from, msg) : ticketOf(msg);
+    if (!ticket) {
+      if (this.#switches > 0) this.#stations.get(node)?.backlog?.push(undefined);
+      return;
+    }
+    const station = this.#stations.get(node) ?? this.#watch(node);
+    if (source.node.type === "split" && !cloneMessage) ticket.expectAcks(1);
+    if (station.hasErrored) station.errored.delete(msg);
+    if (node.type === "delay" && Number(msg.delay) > station.expectedWaitMs) station.expectedWaitMs = Number(msg.delay);
+    station.backlog?.push(ticket);
+    ticket.stamp(msg);
+    ticket.enter(station);
+  }
+
+  /** A Join sends its result and then finishes the members, all in one tick. The result gets a ticket of its own. */
+  #ticketFromGatherer(station: Station, message: Message): Ticket | undefined {
+    if (!station.hasJustSent) {
+      station.hasJustSent = true;
+      queueMicrotask(() => {
+        station.hasJustSent = false;
+        station.joined = station.carrier = undefined;
+      });
+    }
+    const member = ticketOf(message);
+    if (station.node.type !== "join") return member;
+    if (!station.joined || station.joined.hasParents) {
+      station.joined = new Ticket(undefined, 0, 0, false);
+      station.joined.types = member?.types;
+      station.carrier = { message, ticket: member };
+    }
+    return station.joined;
+  }
+
+  #onReceived({ msg, destination: { node } }: ReceiveEvent): void {
+    if (node.type === "catch") this.#caught++;
+    const station = this.#stations.get(node);
+    if (station?.gathers) station.ticketOf(msg)?.arriveAtGatherer();
+    if (!station || (station.listens && (station.callsDone || station.backlog))) return;
+    const ticket = ticketOf(msg);
+    if (!station.listens) ticket?.fail(`${station.label} takes no input: it is misconfigured or was stopped`);
+    ticket?.leave(station);
+  }
+
+  #onComplete({ msg, node: { node }, error }: CompleteEvent): void {
+    const station = this.#stations.get(node);
+    // An error comes to #onError next.
+    if (!station || error || (station.hasErrored && station.errored.has(msg))) return;
+    const ticket = station.ticketOf(msg);
+    if (!ticket) return;
+    // The parts stand in for the message from here on.
+    if (node.type === "split") ticket.acknowledge();
+    if (station.gathers && ticket.stations.includes(station)) {
+      // Join and Batch also finish the messages that they throw away when they close or are reset.
+      if (!station.hasJustSent && node.wires?.some((wires) => wires.length > 0))
+        ticket.fail(`${station.label} dropped it`);
+      station.joined?.descendFrom(ticket, true);
+    }
+    ticket.leave(station);
+  }
+
+  /** No hook fires for `node.error` or for a handler that throws, yet core nodes such as File report failure that way. */
+  #onError(station: Station, report: () => void, error: unknown, message: Message | undefined): void {
+    const ticket = typeof message === "object" && message !== null ? ticketOf(message) : undefined;
+    const caughtBefore = this.#caught;
+    report();
+    if (station.backlog && message) this.#advanceBacklog(station, ticket);
+    if (!ticket || !message) return;
+    const { failed } = message.dynamodb ?? {};
+    const isOurs = station.node.type.startsWith(TYPE_PREFIX) && Array.isArray(failed);
+    ticket.reader?.countErrors(isOurs ? failed.length : Array.isArray(message.payload) ? message.payload.length : 1);
+    if (this.#caught === caughtBefore) ticket.fail(`${station.label}: ${messageOf(error)}`, false);
+    if (station.backlog || station.errored.has(message)) return;
+    station.hasErrored = true;
+    station.errored.add(message);
+    ticket.leave(station);
+  }
+
+  #watch(node: RedNode): Station {
+    const station = new Station(node, (each) => configOf(this.#RED, each));
+    this.#stations.set(node, station);
+    this.#spy(node, "error", (report, error, message) => this.#onError(station, report, error, message as Message));
+    if (station.backlog) {
+      this.#switches++;
+      this.#spyOnSwitch(station);
+    }
+    const onClose = (): void => this.#onClose(station);
+    node.on("close", onClose);
+    this.#undo.push(() => node.removeListener("close", onClose));
+    return station;
+  }
+
+  /** For each message in its queue, a Switch calls send (perhaps with nothing), warn or error, once. */
+  #spyOnSwitch(station: Station): void {
+    this.#spy(station.node, "send", (send, onward) => {
+      const sent = (onward as (Message | null)[]).find(Boolean);
+      const ticket = sent ? ticketOf(sent) : undefined;
+      send();
+      // A message from before the mirror began says nothing about those in it.
+      if (!sent || ticket || !station.backlog?.peek()) this.#advanceBacklog(station, ticket);
+    });
+    this.#spy(station.node, "warn", (warn) => {
+      warn();
+      this.#advanceBacklog(station, undefined);
+    });
+  }
+
+  #advanceBacklog(station: Station, finished: Ticket | undefined): void {
+    const head = station.backlog?.shift();
+    // Interleaved sequences leave a gathering Switch in another order than they came.
+    (finished ?? head)?.leave(station);
+  }
+
+  #spy(
+    node: RedNode,
+    method: Spied,
+    around: (callOriginal: () => void, first: unknown, second: unknown) => void,
+  ): void {
+    const methods = node as unknown as Record<Spied, (...values: unknown[]) => void>;
+    const original = methods[method];
+    if (this.#spies.has(original)) return;
+    const wasOwn = Object.hasOwn(node, method);
+    const spy = (...values: unknown[]): void => around(() => original.apply(node, values), values[0], values[1]);
+    this.#spies.add((methods[method] = spy));
+    this.#undo.push(() => {
+      if (methods[method] !== spy) return;
+      if (wasOwn) methods[method] = original;
+      else delete (methods as Partial<typeof methods>)[method];
+    });
+  }
+
+  /** What a node of ours holds is flushed or reported by that node. Any other's is gone. */
+  #onClose(station: Station): void {
+    this.#replacedIds.add(station.node.id);
+    if (station.node.type.startsWith(TYPE_PREFIX)) return;
+    for (const { tickets } of this.#watchers) for (const ticket of [...tickets]) ticket.loseAt(station);
+  }
+}
+
+const trackers = new WeakMap<Red["hooks"], Tracker>();
+
+export function trackerFor(RED: Red): Tracker {
+  let tracker = trackers.get(RED.hooks);
+  if (!tracker) trackers.set(RED.hooks, (tracker = new Tracker(RED)));
+  return tracker;
+}

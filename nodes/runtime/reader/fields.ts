@@ -1,0 +1,52 @@
+import {
+  attributesField,
+  binaryField,
+  choice,
+  dynamic,
+  flag,
+  flowControlFields,
+  formatField,
+  integer,
+  type SettingsOf,
+  tableFields,
+  text,
+} from "../fields";
+
+const readerFields = {
+  ...tableFields,
+  ...dynamic("index"),
+  ...dynamic("projection"),
+  ...dynamic("filter"),
+  attributes: attributesField,
+  ...dynamic("limit"),
+  ...dynamic("pageSize"),
+  ...dynamic("cursor"),
+  consistent: flag(),
+  output: choice("item", "page", "all", "count"),
+  format: formatField,
+  binary: binaryField,
+  capacity: text(),
+  skipExpired: flag(),
+  ttlAttribute: text(),
+  ...flowControlFields,
+};
+
+export const scanFields = {
+  ...readerFields,
+  ...dynamic("totalSegments"),
+  ...dynamic("segments"),
+  /** Segments read at once. */
+  concurrency: integer(1, 256, 16),
+};
+
+export const queryFields = {
+  ...readerFields,
+  ...dynamic("keyCondition"),
+  descending: flag(),
+  /** Queries run at once. */
+  concurrency: integer(1, 256, 50),
+};
+
+export type ReaderSettings = SettingsOf<typeof readerFields>;
+export type ScanSettings = SettingsOf<typeof scanFields>;
+export type QuerySettings = SettingsOf<typeof queryFields>;

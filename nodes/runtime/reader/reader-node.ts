@@ -1,0 +1,100 @@
+import { Pacer, parseCapacity } from "../../dynamodb/capacity";
+import { DynamoError } from "../../dynamodb/errors";
+import { Slots } from "../../dynamodb/slots";
+import type { Getter } from "../evaluate";
+import { watchForAck } from "../flow-control/flow-graph";
+import type { Status } from "../red";
+import type { Behaviour, NodeContext } from "../register-node";
+import { compact, Trouble } from "../status";
+import type { ReaderSettings } from "./fields";
+import type { RunSpec } from "./read-spec";
+import { Run, type RunContext, type Summary } from "./run";
+
+export interface ReaderKind {
+  specOf: Getter<RunSpec>;
+  runsAtOnce: number;
+  segmentsAtOnce: number;
+}
+
+function finalStatus({ count, failed, unfinished, cancelled }: Summary): Status {
+  const note = cancelled
+    ? ", cancelled"
+    : failed
+      ? `, ${compact(failed)} failed`
+      : unfinished
+        ? `, ${compact(unfinished)} unfinished`
+        : "";
+  return {
+    fill: note ? "yellow" : "green",
+    shape: "dot",
+    text: `${compact(count)} item${count === 1 ? "" : "s"}${note}`,
+  };
+}
+
+/** Scan and Query: a run for each input message, a bounded number of them reading at once. */
+export function startReader(nodeContext: NodeContext<ReaderSettings>, kind: ReaderKind): Behaviour {
+  const { RED, node, settings, status, signal } = nodeContext;
+  const capacity = parseCapacity(settings.capacity);
+  const slots = new Slots(kind.runsAtOnce);
+  const runs = new Set<Run>();
+  const reading = new Set<Run>();
+  const trouble = new Trouble();
+  let busySince = 0;
+  let finishedItems = 0;
+
+  const progress = (): Status => {
+    const active = [...reading];
+    const count = active.reduce((sum, run) => sum + run.count, finishedItems);
+    const waitingFor = (active.find((run) => run.waitingFor) ?? runs.values().next().value)?.waitingFor;
+    const rate = `${compact((1000 * count) / Math.max(100, Date.now() - busySince))}/s`;
+    const note = waitingFor ? `waiting for ${waitingFor}` : trouble.word;
+    return { fill: note ? "yellow" : "blue", shape: "dot", text: `${compact(count)} items, ${note || rate}` };
+  };
+  const context: RunContext = {
+    ...nodeContext,
+    connection: nodeContext.connect(),
+    pacer: capacity && new Pacer(capacity),
+    segmentsAtOnce: kind.segmentsAtOnce,
+    needsAck: watchForAck(RED, node),
+    onProgress: () => status.show(progress),
+    onRetry(isThrottled) {
+      trouble.note(isThrottled);
+      status.show(progress);
+    },
+  };
+  const stopAll = (reason: unknown): void => {
+    slots.rejectWaiting(reason);
+    for (const run of runs) run.stop(reason);
+  };
+  signal.addEventListener("abort", () => stopAll(signal.reason));
+
+  return {
+    async input(message, send) {
+      if (message.reset) return stopAll(new DynamoError("CANCELLED", "The run was cancelled by msg.reset."));
+      signal.throwIfAborted();
+      if (runs.size === 0) [busySince, finishedItems] = [Date.now(), 0];
+      const run = new Run(context, message, send);
+      runs.add(run);
+      let failure: unknown;
+      try {
+        // Evaluated on arrival: context values may have changed by the time that the run gets its turn.
+        const spec = await kind.specOf(message);
+        await slots.run(async () => {
+          reading.add(run);
+          try {
+            await run.read(spec);
+          } finally {
+            reading.delete(run);
+            finishedItems += run.count;
+          }
+        });
+        await run.settle(() => runs.size === 1);
+      } catch (error) {
+        failure = error;
+      }
+      runs.delete(run);
+      const summary = run.finish(failure);
+      status.show(runs.size > 0 ? progress : finalStatus({ ...summary, count: finishedItems }));
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import { scanFields } from "../runtime/reader/fields";
+import { scanSpec } from "../runtime/reader/read-spec";
+import { startReader } from "../runtime/reader/reader-node";
+import type { Red } from "../runtime/red";
+import { registerNode } from "../runtime/register-node";
+
+// Each scan holds up to a page for every segment that it reads.
+const SCANS_AT_ONCE = 8;
+
+export function registerScan(RED: Red): void {
+  registerNode(RED, "scan", scanFields, (context) =>
+    startReader(context, {
+      specOf: scanSpec(context.evaluator, context.settings),
+      runsAtOnce: SCANS_AT_ONCE,
+      segmentsAtOnce: context.settings.concurrency,
+    }),
+  );
+}

@@ -1,0 +1,12 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { buildEditor } from "./editor";
+import { buildRuntime, ROOT } from "./runtime";
+
+async function build(dist: string): Promise<void> {
+  await rm(dist, { recursive: true, force: true });
+  await buildRuntime(dist);
+  await buildEditor(dist);
+}
+
+void build(join(ROOT, "dist"));
