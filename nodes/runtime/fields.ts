@@ -93,6 +93,7 @@ export const itemFields = {
   types: typesField,
   schema: text(),
   omitBlanks: flag(),
+  matchNames: flag(),
   allowPartial: flag(),
   ...dynamic("expiry"),
   ttlAttribute: text(),

@@ -28,6 +28,11 @@ export class Rules {
     return root;
   }
 
+  /** The top-level attributes that have a rule. */
+  get names(): string[] {
+    return [...this.#children.keys()].filter((step) => typeof step === "string");
+  }
+
   field(name: string): Rules | undefined {
     return this.#children.get(name) ?? this.#children.get(ANY_NAME);
   }

@@ -14,14 +14,13 @@ import { type PlainItem, setAttribute, type TypedItem, type TypedValue } from ".
 import { requireItem, storableItem } from "../values/typed-input";
 import { tooLarge } from "../values/value-error";
 import { hasTypedKey, KeyCheck, pickKey } from "./keys";
+import { type RowOptions, rowTidier } from "./rows";
 
 /** A writer's settings for turning what a flow holds into items. */
-export interface ItemOptions {
+export interface ItemOptions extends RowOptions {
   format: "plain" | "typed";
   types: readonly TypeRule[];
   checkSchema?: SchemaCheck;
-  /** Leave out top-level attributes that are empty text, as a spreadsheet's blank cells are. */
-  omitBlanks?: boolean;
   /** Put items back into the table that they were only partly read from. */
   allowPartial?: boolean;
   /** Blank: the table's own. */
@@ -45,6 +44,7 @@ export class ItemPreparer {
   readonly ttlAttribute: string | null | undefined;
   readonly #options: ItemOptions;
   readonly #rules: Rules;
+  readonly #tidy: ((row: PlainItem) => PlainItem) | undefined;
   readonly #readBack = new Decoder({ fromUser: true });
 
   constructor(
@@ -59,6 +59,7 @@ export class ItemPreparer {
     this.ttlAttribute = ttlAttribute;
     this.#options = options;
     this.#rules = Rules.from(options.types, table && keyTypes(table));
+    this.#tidy = rowTidier(options, this.#rules.names);
   }
 
   static async for(
@@ -76,12 +77,11 @@ export class ItemPreparer {
 
   /** A whole item to put. Its size is left to checkSize, which is cheaper once the JSON text exists. */
   item(value: unknown, { recall = originOf, expiresAt }: ItemContext = {}): TypedItem {
-    const { omitBlanks, allowPartial, checkSchema } = this.#options;
+    const { allowPartial, checkSchema } = this.#options;
     const given = requireItem(value);
     const origin = recall(given);
     if (origin?.partOf && !allowPartial && this.#is(origin.partOf)) throw partialItem();
-    const record = omitBlanks ? withoutBlanks(given) : given;
-    const item = this.#typed(record, origin?.shape);
+    const item = this.#typed(this.#tidy?.(given) ?? given, origin?.shape);
     // The schema describes the item as a reader would get it back: a CSV cell declared as N is a number by now.
     checkSchema?.(this.#readBack.key(item));
     if (expiresAt !== undefined) setAttribute<TypedValue>(item, this.requireTtlAttribute(), { N: String(expiresAt) });
@@ -94,7 +94,7 @@ export class ItemPreparer {
   key(value: unknown, { recall = originOf }: ItemContext = {}): TypedItem {
     const given = requireItem(value);
     const key = this.#typed(
-      this.table ? pickKey(given, this.table) : given,
+      this.table ? pickKey(this.#tidy?.(given) ?? given, this.table) : given,
       this.table ? undefined : recall(given)?.shape,
     );
     this.keys?.check(key);
@@ -139,12 +139,6 @@ export function inTable(table: string, error: DynamoError): DynamoError {
   return error.message.includes(quote(table))
     ? error
     : new DynamoError(error.code, `Table ${quote(table)}: ${error.message}`);
-}
-
-function withoutBlanks(record: PlainItem): PlainItem {
-  return Object.fromEntries(
-    Object.entries(record).filter(([, value]) => typeof value !== "string" || value.trim() !== ""),
-  );
 }
 
 function partialItem(): DynamoError {

@@ -4,9 +4,7 @@ import { type KeyAttribute, type Keyed, keyOf, type Table } from "../tables/tabl
 import { canonicalNumber } from "../values/numbers";
 import { valueSize } from "../values/size";
 import { getAttribute, isRecord, setAttribute, type TypedItem, typeOf } from "../values/typed";
-
-/** As people's files differ from a table: letter case, spaces, separators and invisible characters. */
-export const looseName = (name: string): string => name.toLowerCase().replace(/[\s\p{Cf}_"'-]/gu, "");
+import { looseName } from "./rows";
 
 export function missingKey(item: Record<string, unknown>, name: string): DynamoError {
   const names = Object.keys(item);
