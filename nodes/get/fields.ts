@@ -1,0 +1,19 @@
+import { binaryField, dynamic, flag, formatField, integer, tableFields, text } from "../runtime/fields";
+import { keyField, sourceFields } from "../runtime/operation-fields";
+
+export const getFields = {
+  ...tableFields,
+  ...sourceFields,
+  /** With any rows, the source is not looked at. */
+  key: keyField,
+  ...dynamic("projection"),
+  consistent: flag(),
+  format: formatField,
+  binary: binaryField,
+  target: text("payload"),
+  skipExpired: flag(),
+  ttlAttribute: text(),
+  /** Requests in flight. */
+  concurrency: integer(1, 256, 16),
+  capacity: text(),
+};

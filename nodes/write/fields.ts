@@ -1,0 +1,34 @@
+import {
+  attributesField,
+  binaryField,
+  choice,
+  dynamic,
+  flag,
+  integer,
+  itemFields,
+  tableFields,
+  text,
+} from "../runtime/fields";
+import { keyField, missingValuesField, sourceFields } from "../runtime/operation-fields";
+
+export const writeFields = {
+  ...tableFields,
+  operation: choice("put", "update", "delete"),
+  ...sourceFields,
+  key: keyField,
+  ...dynamic("condition"),
+  /** Blank: the source's attributes are merged into the item. */
+  ...dynamic("update"),
+  attributes: attributesField,
+  missingValues: missingValuesField,
+  ...itemFields,
+  returnValues: choice("none", "old", "new"),
+  /** Where returned values go. */
+  target: text("payload"),
+  binary: binaryField,
+  /** Sends writes that are unsafe to repeat as transactions with a token. */
+  exactlyOnce: flag(),
+  /** Writes in flight. */
+  concurrency: integer(1, 256, 50),
+  capacity: text(),
+};
