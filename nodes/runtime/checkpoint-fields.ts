@@ -1,0 +1,10 @@
+import { decimal, text } from "./fields";
+
+/** Where and under what name a node keeps its progress. The choice of file or table is each node's own setting. */
+export const checkpointFields = {
+  checkpointTable: text("node-red-checkpoints"),
+  /** Blank: the node's id. Nodes with the same name and table share their work. */
+  checkpointName: text(),
+  /** Seconds for which an instance may be silent before another takes over its work. */
+  leaseTime: decimal(0.2, 3600, 20),
+};
