@@ -1,0 +1,168 @@
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { LIMITS } from "../../../nodes/dynamodb/limits";
+import { toSdkItem } from "../../../nodes/dynamodb/values/sdk";
+import { Contender, type Result, type Work } from "../contender";
+import { Dataset } from "../data/dataset";
+import type { ShapeName } from "../data/shapes";
+import { duration, megabytes, printHead, printMeasured, verdict, whole } from "../report";
+import { WRITER } from "../rows/headline";
+import { COPY } from "../rows/loads";
+import { core, ours, rateLimit } from "../rows/nodes";
+import type { RunOptions } from "../worker/run";
+import { type Group, MEMORY_TARGET_BYTES, type Plan, scaled } from "./group";
+
+const LARGE_TABLE = 5_000_000;
+const SHORTEST_SECONDS = 4;
+
+const secondsToMs = (seconds: number, plan: Plan): number => 1000 * Math.max(SHORTEST_SECONDS, scaled(seconds, plan));
+const shapeIn = (plan: Plan): ShapeName => plan.shapes?.[0] ?? "nested";
+
+function runOnce(plan: Plan, work: Work, shape: ShapeName, options: RunOptions): Promise<Result> {
+  return plan.workshop.launch(async (launcher) =>
+    (await Contender.start(launcher, work, work.pack, shape, options.count)).run(options),
+  );
+}
+
+/** The highest resident memory in each quarter of the run. */
+function quarters({ residentBytes, peakBytes }: Result): number[] {
+  if (residentBytes.length === 0) return [peakBytes];
+  const at = (quarter: number): number => (residentBytes.length * quarter) / 4;
+  return [0, 1, 2, 3].map((quarter) =>
+    Math.max(...residentBytes.slice(Math.floor(at(quarter)), Math.ceil(at(quarter + 1)))),
+  );
+}
+
+function printMemoryHead(title: string, target: string): void {
+  const columns = [
+    "Work",
+    "Items",
+    "Time",
+    "Items a second",
+    "Memory in each quarter",
+    "Peak",
+    "Worst stall",
+    "Result",
+  ];
+  printHead(
+    title,
+    `Resident memory of the Node-RED process. Target: under ${megabytes(MEMORY_TARGET_BYTES)}${target}.`,
+    columns,
+  );
+}
+
+function memoryCells(result: Result, isOtherwiseMet = true): string[][] {
+  const { delivered, elapsedMs, peakBytes, stallMs } = result;
+  return [
+    [
+      whole(delivered),
+      duration(elapsedMs),
+      whole((1000 * delivered) / elapsedMs),
+      quarters(result).map(megabytes).join(", "),
+      megabytes(peakBytes),
+      duration(stallMs),
+      verdict(peakBytes < MEMORY_TARGET_BYTES && isOtherwiseMet),
+    ],
+  ];
+}
+
+export const millions: Group = async (plan) => {
+  printMemoryHead("A large table", "");
+  await printMeasured(COPY.title, async () =>
+    memoryCells(await runOnce(plan, COPY, shapeIn(plan), { count: scaled(LARGE_TABLE, plan) })),
+  );
+};
+
+export const slowConsumer: Group = async (plan) => {
+  printMemoryHead("A slow consumer", ", and no more than 10% higher in the second half than in the first");
+  const nodes = [ours("in", "scan", {}, "slow", "end"), rateLimit("slow", 200, "items")];
+  await printMeasured(`Scan of ${whole(LARGE_TABLE)} items → Delay at 200 a second, cut short`, async () => {
+    const options = { count: LARGE_TABLE, forMs: secondsToMs(40, plan) };
+    const result = await runOnce(plan, { feed: "trigger", pack: { nodes } }, shapeIn(plan), options);
+    const peaks = quarters(result);
+    return memoryCells(result, Math.max(...peaks.slice(2)) <= 1.1 * Math.max(...peaks.slice(0, 2)));
+  });
+};
+
+export const capacity: Group = async (plan) => {
+  const forMs = secondsToMs(30, plan);
+  const note = `Units that the server counted over ${forMs / 1000} seconds. Target: within 10% of the limit.`;
+  printHead("Capacity limits", note, ["Node", "Limit, units a second", "Used", "Difference", "Result"]);
+  const measure = async (limit: number, work: Work, count: number): Promise<string[][]> => {
+    const pack = { nodes: work.pack.nodes.map((node) => ({ ...node, capacity: String(limit) })) };
+    const { server, elapsedMs } = await runOnce(plan, { ...work, pack }, shapeIn(plan), { count, forMs });
+    const used = (1000 * server.units) / elapsedMs;
+    const percent = 100 * (used / limit - 1);
+    return [[whole(limit), used.toFixed(1), `${percent.toFixed(1)}%`, verdict(Math.abs(percent) <= 10)]];
+  };
+  const scan: Work = { feed: "trigger", latencyMs: 20, pack: { nodes: [ours("in", "scan", {}, "items", "end")] } };
+  const write: Work = {
+    feed: { of: "plain", arrayLength: 1000, atOnce: Infinity },
+    latencyMs: 20,
+    pack: { nodes: [WRITER] },
+  };
+  const writeLimit = 500;
+  const twiceEnough = Math.ceil(
+    (2 * writeLimit * forMs) / 1000 / Math.ceil(new Dataset(shapeIn(plan)).itemBytes / 1024),
+  );
+  // Both mostly wait, so they can share the time.
+  await Promise.all([
+    printMeasured("Scan", () => measure(200, scan, LARGE_TABLE)),
+    printMeasured("BatchWrite", () => measure(writeLimit, write, twiceEnough)),
+  ]);
+};
+
+async function writeLines(filename: string, count: number): Promise<void> {
+  const dataset = new Dataset("tiny");
+  const file = await open(filename, "w");
+  const step = 1000;
+  for (let from = 0; from < count; from += step) {
+    const lines = Array.from({ length: Math.min(step, count - from) }, (_, index) =>
+      JSON.stringify(toSdkItem(dataset.item(from + index))),
+    );
+    await file.write((from > 0 ? "\n" : "") + lines.join("\n"));
+  }
+  await file.close();
+}
+
+export const file: Group = async (plan) => {
+  const count = scaled(1_000_000, plan);
+  const latencyMs = 50;
+  const filename = join(plan.workshop.folder, "items.jsonl");
+  await writeLines(filename, count);
+  const nodes = [
+    core("in", "file in", { filename, filenameType: "str", format: "lines", encoding: "utf8" }, "json"),
+    core("json", "json", { property: "payload", action: "obj" }, "write"),
+    ours("write", "batch-write", {}, "result"),
+  ];
+  const note = `File In has no backpressure, and the table takes ${latencyMs} ms a batch. BatchWrite lets \
+${whole(LIMITS.waitingInputs)} messages or ${whole(LIMITS.waitingWrites)} items wait. Target: every line is stored or reaches Catch.`;
+  printHead("A long file", note, [
+    "Work",
+    "Lines",
+    "Stored",
+    "To Catch",
+    "Time",
+    "Peak memory",
+    "Worst stall",
+    "Result",
+  ]);
+  await printMeasured("File In → JSON → BatchWrite", async () => {
+    const work: Work = { feed: "trigger", latencyMs, pack: { nodes } };
+    const { delivered, caught, server, ...usage } = await runOnce(plan, work, "tiny", { count, expectsErrors: true });
+    const refused = Object.values(caught).reduce((sum, each) => sum + each, 0);
+    return [
+      [
+        whole(count),
+        whole(server.written),
+        Object.entries(caught)
+          .map(([code, times]) => `${whole(times)} ${code}`)
+          .join(", ") || "0",
+        duration(usage.elapsedMs),
+        megabytes(usage.peakBytes),
+        duration(usage.stallMs),
+        verdict(server.written === delivered && delivered + refused === count),
+      ],
+    ];
+  });
+};

@@ -1,0 +1,54 @@
+import { gzipSync } from "node:zlib";
+import { duration, median, megabytes, printHead, printLine, whole } from "../report";
+import type { NodeRedProcess } from "../workshop";
+import type { Group } from "./group";
+
+const kilobytes = (bytes: number): string => `${whole(bytes / 1024)} KB`;
+
+const FIGURES = {
+  startMs: { title: "Node-RED's start", show: duration },
+  startCpuMs: { title: "CPU time of the start", show: duration },
+  peakBytes: { title: "Resident memory after it", show: megabytes },
+  editorBytes: { title: "Nodes and their texts, as the editor fetches them", show: kilobytes },
+  zippedBytes: { title: "The same, gzipped", show: kilobytes },
+};
+
+type Figures = Record<keyof typeof FIGURES, number>;
+
+async function download(url: string, accept: string): Promise<Buffer> {
+  const response = await fetch(url, { headers: { accept, "accept-language": "en-US" } });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
+  return Buffer.from(await response.arrayBuffer());
+}
+
+async function figuresOf({ url, startUp }: NodeRedProcess): Promise<Figures> {
+  const nodes = Buffer.concat([
+    await download(`${url}/nodes`, "text/html"),
+    await download(`${url}/nodes/messages?lng=en-US`, "application/json"),
+  ]);
+  return {
+    startMs: startUp.elapsedMs,
+    startCpuMs: startUp.cpuMs,
+    peakBytes: startUp.peakBytes,
+    editorBytes: nodes.length,
+    zippedBytes: gzipSync(nodes).length,
+  };
+}
+
+export const startUp: Group = async ({ workshop, runs = 5 }) => {
+  const measure = (hasPack: boolean): Promise<Figures> =>
+    workshop.launch(async (launcher) => figuresOf(await launcher.nodeRed({ hasPack })));
+  // Fills the operating system's file cache.
+  await measure(true);
+  const pairs: { bare: Figures; packed: Figures }[] = [];
+  while (pairs.length < runs) pairs.push({ bare: await measure(false), packed: await measure(true) });
+
+  const columns = ["With no flows", "Without the pack", "With it", "Added"];
+  printHead("Start-up and the editor's load", `Medians of ${pairs.length} alternating starts.`, columns);
+  for (const name of Object.keys(FIGURES) as (keyof Figures)[]) {
+    const { title, show } = FIGURES[name];
+    const bare = median(pairs.map((pair) => pair.bare[name]));
+    const packed = median(pairs.map((pair) => pair.packed[name]));
+    printLine([title, show(bare), show(packed), show(packed - bare)]);
+  }
+};

@@ -1,0 +1,105 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { unmarshall } from "@aws-sdk/util-dynamodb";
+import { Listener } from "../../local-dynamodb/listener";
+import { LOOPBACK } from "../../loopback";
+import { serve } from "../child";
+import { Dataset } from "../data/dataset";
+import { digestOf } from "../data/digest";
+import type { ShapeName } from "../data/shapes";
+import type { Templates } from "../data/templates";
+import { recordTemplates, streamOperations } from "./stream";
+import { type Operations, ReplayedTable, type Reply } from "./table";
+
+export interface Replay {
+  count: number;
+  /** Added to every call that carries items. */
+  latencyMs: number;
+  isVerifying: boolean;
+}
+
+/** What the server saw since `replay`. */
+export interface Tally {
+  written: number;
+  units: number;
+  storedDigest: number;
+  cpuMs: number;
+}
+
+/** The digests of what a correct run delivers, in either form, and leaves in the table. */
+export type Expected = Record<"plain" | "typed" | "stored", number>;
+
+let dataset: Dataset;
+let records: Templates;
+let table: ReplayedTable;
+let operations: Operations = {};
+let latencyMs = 0;
+let cpuAtStart = process.cpuUsage();
+
+function send(response: ServerResponse, status: number, reply: Reply): void {
+  const pieces = Array.isArray(reply) ? reply : [JSON.stringify(reply)];
+  response.writeHead(status, {
+    "content-type": "application/x-amz-json-1.0",
+    "content-length": pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0),
+  });
+  response.cork();
+  for (const piece of pieces) response.write(piece);
+  response.end();
+}
+
+function answer(operation: string, body: Buffer, response: ServerResponse): void {
+  try {
+    const reply = operations[operation]?.(body);
+    if (!reply) throw new Error(`The benchmark's server does not replay ${operation}.`);
+    if (latencyMs > 0 && !operation.startsWith("Describe")) setTimeout(send, latencyMs, response, 200, reply);
+    else send(response, 200, reply);
+  } catch (error) {
+    send(response, 400, { __type: "ReplayException", message: (error as Error).message });
+  }
+}
+
+function handle(request: IncomingMessage, response: ServerResponse): void {
+  const chunks: Buffer[] = [];
+  const operation = String(request.headers["x-amz-target"]).split(".")[1] ?? "";
+  request.on("data", (chunk: Buffer) => chunks.push(chunk));
+  request.on("end", () => answer(operation, Buffer.concat(chunks), response));
+}
+
+const methods = {
+  /** Resolves to the endpoint. */
+  async start(shape: ShapeName): Promise<string> {
+    dataset = new Dataset(shape);
+    records = recordTemplates(dataset);
+    const listener = new Listener(0, handle);
+    await listener.resume();
+    return `http://${LOOPBACK}:${listener.port}`;
+  },
+
+  replay(replay: Replay): void {
+    table = new ReplayedTable(dataset, replay.count, replay.isVerifying);
+    operations = { ...table.operations, ...streamOperations(dataset, records, replay.count) };
+    latencyMs = replay.latencyMs;
+    cpuAtStart = process.cpuUsage();
+  },
+
+  tally(): Tally {
+    const { user, system } = process.cpuUsage(cpuAtStart);
+    const storedDigest = [...table.stored.values()].reduce((sum, digest) => sum + digest, 0);
+    return { written: table.written, units: table.units, storedDigest, cpuMs: (user + system) / 1000 };
+  },
+
+  expected({ count, isHotKey }: { count: number; isHotKey: boolean }): Expected {
+    const expected = { plain: 0, typed: 0, stored: 0 };
+    for (let serial = 0; serial < count; serial++) {
+      const item = dataset.item(serial, isHotKey);
+      const digest = digestOf(item);
+      expected.plain += digestOf(unmarshall(item as Parameters<typeof unmarshall>[0]));
+      expected.typed += digest;
+      expected.stored = isHotKey ? digest : expected.typed;
+    }
+    return expected;
+  },
+};
+
+export type ServerApi = typeof methods;
+
+serve(methods);

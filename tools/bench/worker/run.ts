@@ -1,0 +1,104 @@
+import type { Message } from "../../../nodes/runtime/red";
+import { digestOf } from "../data/digest";
+
+/** The ids of the nodes at which a flow ends. A "result" is both "items" and the "end" of an input message. */
+export const SINKS = ["items", "changes", "end", "result", "caught", "background"] as const;
+export type Sink = (typeof SINKS)[number];
+
+export interface RunOptions {
+  count: number;
+  isVerifying?: boolean;
+  /** Ends the run by the clock. */
+  forMs?: number;
+  /** Counts errors, of which the first would otherwise fail the run. */
+  expectsErrors?: boolean;
+}
+
+export interface Outcome {
+  delivered: number;
+  digest: number;
+  /** Messages that reached Catch, by error code. */
+  caught: Record<string, number>;
+  /** From an input to its items, when inputs go one at a time. */
+  latenciesMs: number[];
+}
+
+export interface Inputs {
+  payloads: unknown[];
+  atOnce: number;
+  send(message: Message): void;
+}
+
+const SILENCE_MS = 60_000;
+
+/** Feeds a flow once and watches what comes out of it. */
+export class Run {
+  readonly outcome: Outcome = { delivered: 0, digest: 0, caught: {}, latenciesMs: [] };
+  readonly #options: RunOptions;
+  readonly #inputs: Inputs;
+  #sent = 0;
+  #sentAt = 0;
+  #ended = 0;
+  #errors = 0;
+  #settle: (error?: Error) => void = () => {};
+
+  constructor(options: RunOptions, inputs: Inputs) {
+    this.#options = options;
+    this.#inputs = inputs;
+  }
+
+  async complete(): Promise<void> {
+    const { forMs, count } = this.#options;
+    const finished = new Promise<void>((resolve, reject) => {
+      this.#settle = (error) => (error ? reject(error) : resolve());
+    });
+    let seen = 0;
+    const checkProgress = (): void => {
+      const now = this.outcome.delivered + this.#errors;
+      if (now === seen) this.fail(`The flow stopped after ${now} of ${count} items.`);
+      seen = now;
+    };
+    const timer = forMs ? setInterval(this.#settle, forMs) : setInterval(checkProgress, SILENCE_MS);
+    this.#feed();
+    await finished.finally(() => clearInterval(timer));
+  }
+
+  fail(reason: string): void {
+    this.#settle(new Error(reason));
+  }
+
+  receive(sink: Sink, message: Message): void {
+    const { payload } = message;
+    if (sink === "background") return;
+    if (sink === "caught") this.#noteError(message.error as { code?: string; message: string });
+    else if (sink === "changes") this.#deliver([(payload as { newImage: unknown }).newImage]);
+    else if (sink !== "end") this.#deliver(Array.isArray(payload) ? payload : [payload]);
+    if (sink === "end" || sink === "result") {
+      this.#ended++;
+      this.#feed();
+    }
+    const isAccountedFor = this.outcome.delivered + this.#errors >= this.#options.count;
+    if (isAccountedFor && this.#ended >= this.#inputs.payloads.length) this.#settle();
+  }
+
+  #feed(): void {
+    const { payloads, atOnce } = this.#inputs;
+    while (this.#sent < payloads.length && this.#sent - this.#ended < atOnce) {
+      if (atOnce === 1) this.#sentAt = performance.now();
+      this.#inputs.send({ payload: payloads[this.#sent++] });
+    }
+  }
+
+  #deliver(items: unknown[]): void {
+    if (this.#sentAt) this.outcome.latenciesMs.push(performance.now() - this.#sentAt);
+    this.#sentAt = 0;
+    this.outcome.delivered += items.length;
+    if (this.#options.isVerifying) for (const item of items) this.outcome.digest += digestOf(item);
+  }
+
+  #noteError({ code = "no code", message }: { code?: string; message: string }): void {
+    if (!this.#options.expectsErrors) return this.fail(message);
+    this.#errors++;
+    this.outcome.caught[code] = (this.outcome.caught[code] ?? 0) + 1;
+  }
+}
