@@ -1,0 +1,3 @@
+import { defineNode } from "../editor/define-node";
+
+export default defineNode({ name: "ack", fields: {}, inputs: 1, outputs: 1 });

@@ -1,0 +1,22 @@
+import { defineNode } from "../editor/define-node";
+import { storedItemsView } from "../editor/preview/items-view";
+import { PAYLOAD, previewControl } from "../editor/preview/panel";
+import { tableLabel } from "../editor/settings";
+import type { ItemsPreview } from "../runtime/admin/protocol";
+import { batchWriteFields } from "./fields";
+
+export default defineNode({
+  name: "batch-write",
+  fields: batchWriteFields,
+  inputs: 1,
+  outputs: 1,
+  label: (settings, text) =>
+    settings.table ? text(`labels.${settings.operation}`, { table: tableLabel(settings) }) : text("paletteLabel"),
+  controls: {
+    preview: previewControl<ItemsPreview>({
+      route: "batch-write/preview",
+      samples: () => [PAYLOAD],
+      render: (preview) => [storedItemsView(preview)],
+    }),
+  },
+});

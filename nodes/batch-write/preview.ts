@@ -1,0 +1,41 @@
+import { parseTableName } from "../dynamodb/tables/table";
+import { ItemPreparer } from "../dynamodb/writing/item-preparer";
+import { itemIn, REQUEST_BUILDERS, type WireWriteRequest } from "../dynamodb/writing/write-request";
+import type { ItemsPreview } from "../runtime/admin/protocol";
+import { adminRoute } from "../runtime/admin/route";
+import { keyNamesOf, MOST_SHOWN, samplePayload, storedItem } from "../runtime/admin/shown-item";
+import { dynamicSetting } from "../runtime/evaluate";
+import { expirySetting, itemOptions } from "../runtime/item-options";
+import type { Red } from "../runtime/red";
+import { batchWriteFields } from "./fields";
+
+/** Builds the requests for a sample as the deployed node would, and sends none of them. */
+export function registerBatchWritePreview(RED: Red): void {
+  adminRoute(RED, "batch-write/preview", async (request): Promise<ItemsPreview> => {
+    const { evaluator, signal } = request;
+    const settings = request.settingsOf(batchWriteFields);
+    const table = await dynamicSetting(evaluator, settings, "table", parseTableName)({});
+    const expiresAt = await expirySetting(evaluator, settings)({});
+    const values = [samplePayload(request)].flat().slice(0, MOST_SHOWN);
+    const preparer = await ItemPreparer.for(request.connect(), table, itemOptions(settings), { signal });
+    const requests: WireWriteRequest[] = [];
+    const items = values.map((value) =>
+      storedItem(value, () => {
+        const wire = JSON.parse(
+          REQUEST_BUILDERS[settings.operation](preparer, value, { expiresAt }).json,
+        ) as WireWriteRequest;
+        requests.push(wire);
+        return itemIn(wire);
+      }),
+    );
+    // What a delete costs depends on the stored item, not on its key.
+    const accepted = items.filter(({ problem }) => !problem);
+    for (const [index, item] of accepted.entries())
+      if (requests[index]?.DeleteRequest) item.bytes = item.writeUnits = undefined;
+    return {
+      items,
+      keyNames: keyNamesOf(preparer.table),
+      request: requests.length > 0 ? { RequestItems: { [table]: requests } } : undefined,
+    };
+  });
+}

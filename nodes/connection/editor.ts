@@ -1,0 +1,25 @@
+import { parseEndpoint } from "../dynamodb/client/options";
+import { textControl } from "../editor/controls/basic";
+import { defineNode } from "../editor/define-node";
+import { t } from "../editor/texts";
+import { connectionFields, CREDENTIALS } from "../runtime/connection-fields";
+import { REGIONS } from "./editor/regions";
+import { testControl } from "./editor/test-button";
+
+export default defineNode({
+  name: "connection",
+  fields: connectionFields,
+  credentials: CREDENTIALS,
+  label: ({ endpoint, region, profile, auth }, text) =>
+    [endpoint.replace(/^\w+:\/\/(.*@)?/, "") || region, auth === "profile" && profile].filter(Boolean).join(", ") ||
+    text("unnamed"),
+  checks: {
+    region: (text) => (/^[a-z\d-]*$/i.test(text) ? undefined : t("problems.region")),
+    endpoint: (text) => void (text && parseEndpoint(text)),
+    roleArn: (text) => (!text || /^arn:[\w-]+:iam::\d+:role\/./.test(text) ? undefined : t("problems.roleArn")),
+  },
+  controls: {
+    region: textControl(() => Object.entries(REGIONS).map(([value, detail]) => ({ value, detail }))),
+    test: testControl,
+  },
+});

@@ -1,0 +1,103 @@
+import type { TypeName } from "../../dynamodb/values/typed";
+import { expressionControl } from "../controls/expression";
+import { button, el, fill, iconButton, select, textInput } from "../dom";
+import type { Form } from "../form";
+import { suggest, type Suggestion } from "../suggest";
+import { pathSuggestions, tablePaths } from "../table-facts";
+import { t } from "../texts";
+import { testView } from "./row-view";
+import { blankRow, blankValueFor, type Group, isGroup, OPERATORS, pathText, type Row } from "./rows";
+import { storedGroup } from "./store";
+
+/** A condition can test one member of a list, but not all at once. */
+const testable = (path: string): string => path.replaceAll("[*]", "[0]");
+
+async function testablePaths(form: Form): Promise<Suggestion[]> {
+  return (await pathSuggestions(form)).map(({ value, detail }) => ({ value: testable(value), detail }));
+}
+
+async function sampledType(form: Form, typed: string): Promise<TypeName | undefined> {
+  const paths = await tablePaths(form).catch(() => []);
+  return paths.find(({ path }) => testable(path) === pathText(typed))?.types[0];
+}
+
+function rowCells(form: Form, row: Row, save: () => void, keyOperators?: string[]): HTMLElement[] {
+  const test = testView(row, keyOperators ?? OPERATORS, save, !!keyOperators);
+  const path = textInput(t("builder.attribute"), row.path, (text) => {
+    row.path = text;
+    save();
+    void adoptType(text);
+  });
+  // The text "5" never equals the number 5, so a value that is still blank takes the attribute's type.
+  const adoptType = async (typed: string): Promise<void> => {
+    const type = await sampledType(form, typed);
+    const isBlank = row.values.every(({ source, text }) => !text && ["str", "num"].includes(source));
+    if (!type || row.path !== typed || !isBlank || row.operator.startsWith("size ") || !path.isConnected) return;
+    row.values = row.values.map(() => blankValueFor(type));
+    test.drawValues();
+    save();
+  };
+  Object.assign(path, { className: "dynamodb-path", placeholder: t("builder.attribute") });
+  suggest(path, () => testablePaths(form));
+  return [path, ...test.cells];
+}
+
+function matchSelect(group: Group, save: () => void): HTMLElement {
+  const options = ["and", "or", "not_or", "not_and"].map((each): [string, string] => [
+    each,
+    t(`builder.match.${each}`),
+  ]);
+  return select(t("builder.match.label"), options, `${group.negated ? "not_" : ""}${group.kind}`, (chosen) => {
+    Object.assign(group, { kind: chosen.replace("not_", ""), negated: chosen.startsWith("not_") });
+    save();
+  });
+}
+
+/** With `keyOperators`, the rows are those of a key condition, which has no groups. */
+export function groupView(form: Form, group: Group, save: () => void, keyOperators?: string[]): HTMLElement {
+  const match = el("div.dynamodb-match", {}, matchSelect(group, save));
+  const list = el("div.dynamodb-list");
+  const showMatch = (): void => void (match.hidden = group.parts.length === 0 || !!keyOperators);
+  const lineOf = (part: Row | Group): HTMLElement => {
+    const remover = iconButton(t(isGroup(part) ? "builder.removeGroup" : "builder.removeRow"), "remove", () => {
+      group.parts = group.parts.filter((each) => each !== part);
+      line.remove();
+      showMatch();
+      save();
+      rowAdder.focus();
+    });
+    const line = el(
+      "div.dynamodb-line",
+      {},
+      ...(isGroup(part) ? [groupView(form, part, save)] : rowCells(form, part, save, keyOperators)),
+      remover,
+    );
+    return line;
+  };
+  const add = (part: Row | Group): void => {
+    group.parts.push(part);
+    list.appendChild(lineOf(part)).querySelector("input")?.focus();
+    showMatch();
+  };
+  const rowAdder = button(t("builder.addRow"), "plus", () => add(blankRow()));
+  const groupAdder = button(t("builder.addGroup"), "plus", () =>
+    add({ kind: group.kind === "and" ? "or" : "and", negated: false, parts: [blankRow()] }),
+  );
+  fill(list, ...group.parts.map(lineOf));
+  showMatch();
+  return el(
+    "div.dynamodb-group",
+    {},
+    match,
+    list,
+    el("div.dynamodb-buttons", {}, rowAdder, !keyOperators && groupAdder),
+  );
+}
+
+function builderView(form: Form, name: string): HTMLElement | undefined {
+  const stored = storedGroup(form, name);
+  return stored && el("div", {}, groupView(form, stored.group, stored.save), stored.readout);
+}
+
+/** A filter or a write's condition: rows of attribute, operator and value, in groups. */
+export const conditionControl = expressionControl((form, name) => () => builderView(form, name));

@@ -1,0 +1,95 @@
+import { parseProjection } from "../../dynamodb/expressions/projection";
+import { formatPath } from "../../dynamodb/expressions/path";
+import { type KeyAttribute, type Keyed, keyOf, type Table } from "../../dynamodb/tables/table";
+import { expressionControl } from "../controls/expression";
+import { button, type Child, el, fill, notice } from "../dom";
+import type { Form } from "../form";
+import { attributeOf } from "../placeholders";
+import { isDynamic } from "../settings";
+import { keySummary, sourceIn, watchTable } from "../table-facts";
+import { t } from "../texts";
+import { groupView } from "./builder";
+import { testView } from "./row-view";
+import { blankValueFor, type Group, isGroup, type Row } from "./rows";
+import { type StoredGroup, storedGroup } from "./store";
+
+const SORT_OPERATORS = ["=", "<", "<=", ">", ">=", "between", "begins_with"];
+
+function operatorsFor(key: KeyAttribute, source: Keyed): string[] {
+  if (source.partitionKey.includes(key)) return ["="];
+  return SORT_OPERATORS.filter((operator) => key.type !== "N" || operator !== "begins_with");
+}
+
+/** A row for each key attribute. Undefined if the condition holds anything else. */
+function keyRows(form: Form, { kind, negated, parts }: Group, source: Keyed): Row[] | undefined {
+  const rows = keyOf(source).map((key): Row => {
+    const isOwn = (part: Row | Group): part is Row => {
+      if (isGroup(part) || !operatorsFor(key, source).includes(part.operator)) return false;
+      const [path = []] = parseProjection(part.path);
+      return path.length === 1 && attributeOf(form.settings, path) === key.name;
+    };
+    return parts.find(isOwn) ?? { path: formatPath([key.name]), operator: "=", values: [blankValueFor(key.type)] };
+  });
+  return kind === "and" && !negated && parts.every((part) => rows.includes(part as Row)) ? rows : undefined;
+}
+
+function keyLines({ group, save }: StoredGroup, rows: Row[], source: Keyed): HTMLElement {
+  const saveFilled = (): void => {
+    group.parts = rows.filter(({ values }) => values.some((value) => value.text || isDynamic(value.source)));
+    save();
+  };
+  const lines = keyOf(source).map((key, index) => {
+    const role = t(source.partitionKey.includes(key) ? "keyCondition.partition" : "keyCondition.sort", {
+      type: t(`typeNames.${key.type}`),
+    });
+    const label = el("span.dynamodb-key", { title: key.name }, key.name, el("small", {}, role));
+    return el(
+      "div.dynamodb-line",
+      {},
+      label,
+      ...testView(rows[index] as Row, operatorsFor(key, source), saveFilled, true).cells,
+    );
+  });
+  return el("div.dynamodb-group", {}, el("div.dynamodb-list", {}, ...lines));
+}
+
+function keyView(form: Form, name: string, source: Keyed | undefined, redraw: () => void): Child[] | undefined {
+  const stored = storedGroup(form, name);
+  if (!stored) return undefined;
+  const rows = source && keyRows(form, stored.group, source);
+  if (source && rows) return [keyLines(stored, rows, source), stored.readout];
+  const clear = button(t("keyCondition.clear"), "eraser", () => {
+    stored.group.parts = [];
+    stored.save();
+    redraw();
+  });
+  const misfit =
+    source &&
+    el(
+      "div.dynamodb-buttons",
+      {},
+      notice("warning", t("keyCondition.misfit", { name: source.name, key: keySummary(source) })),
+      clear,
+    );
+  return [groupView(form, stored.group, stored.save, SORT_OPERATORS), stored.readout, misfit];
+}
+
+/** The key fields of the chosen table or index. Where the key cannot be looked up, its attributes are typed by hand. */
+export const keyConditionControl = expressionControl((form, name) => {
+  const body = el("div");
+  let table: Table | undefined;
+  const draw = (): HTMLElement | undefined => {
+    const view = keyView(form, name, sourceIn(form, table), draw);
+    if (view) fill(body, ...view);
+    return view && body;
+  };
+  watchTable(form, (described) => {
+    table = described;
+    form.refresh();
+  });
+  form.watchValue(
+    () => sourceIn(form, table),
+    () => form.shownAsRows.has(name) && draw(),
+  );
+  return draw;
+});

@@ -1,0 +1,35 @@
+import { conditionControl } from "../conditions/builder";
+import { keyConditionControl } from "../conditions/key-fields";
+import type { Control } from "../form";
+import { pathSuggestions } from "../table-facts";
+import { attributesControl } from "./attributes";
+import { countControl, fieldControl, propertyControl, textControl } from "./basic";
+import { expressionControl } from "./expression";
+import { schemaControl, typesControl } from "./item-rules";
+import { projectionControl } from "./projection";
+import { indexControl, tableControl, tableSuggestions } from "./table";
+
+/** A setting of one of these names means the same in every node, and gets the same control. */
+const SHARED: Record<string, Control> = {
+  table: tableControl,
+  checkpointTable: textControl(tableSuggestions),
+  index: indexControl,
+  filter: conditionControl,
+  keyCondition: keyConditionControl,
+  condition: conditionControl,
+  update: expressionControl(),
+  projection: projectionControl,
+  attributes: attributesControl,
+  types: typesControl,
+  schema: schemaControl,
+  ttlAttribute: textControl(pathSuggestions),
+  limit: countControl,
+  pageSize: countControl,
+  totalSegments: countControl,
+  property: propertyControl,
+  target: propertyControl,
+};
+
+export function controlFor(name: string): Control {
+  return SHARED[name] ?? fieldControl;
+}

@@ -1,0 +1,139 @@
+import { type Fields, SETTINGS_VERSION, type SettingsOf, text, TYPE_PREFIX } from "../runtime/fields";
+import { type Check, problemOf } from "./checks";
+import { controlFor } from "./controls/by-name";
+import { type Control, type Dialog, Form, type FormSpec } from "./form";
+import { connectionDraft } from "./server";
+import { asText, type Settings, settingsOf, tableLabel } from "./settings";
+import { localText, t, type Values } from "./texts";
+
+type Text = (key: string, values?: Values) => string;
+
+export interface NodeSpec<F extends Fields> {
+  /** The node's folder. */
+  name: string;
+  fields: F;
+  /** Leave both out for a config node. Port labels are `ports.input` and `ports.output1`… in locale.json. */
+  inputs?: 0 | 1;
+  outputs?: number;
+  /** By `data-control`. They take the place of the shared control of that name, or of the one for the field's type. */
+  controls?: Record<string, Control>;
+  /** By setting. They take the place of the shared check of that name. */
+  checks?: { [Name in keyof F]?: Check<SettingsOf<F>> };
+  /** For a node without a name. By default, the palette's label and the table. */
+  label?(settings: SettingsOf<F>, text: Text): string;
+  credentials?: Record<string, { type: string }>;
+}
+
+const COLOUR = "#8fb4e3";
+const CONNECTION_SELECT = "#node-input-connection";
+
+interface Opened {
+  form: Form;
+  before: Settings;
+  closer: AbortController;
+}
+
+const opened = new WeakMap<EditorNode, Opened>();
+
+function open(node: EditorNode, scope: string, spec: FormSpec, isConfig: boolean): void {
+  const root = $(`${isConfig ? "#node-config-dialog-edit-form" : "#dialog-form"} .dynamodb-form`).get(0) as HTMLElement;
+  // Found now: the page does not hold this dialog while another lies on top of it.
+  const connections = $(root).find(CONNECTION_SELECT);
+  const closer = new AbortController();
+  const dialog: Dialog = {
+    scope,
+    nodeId: node.id,
+    signal: closer.signal,
+    connection: () => connectionDraft(asText(connections.val())),
+    samples: {},
+    answers: new Map(),
+    controlFor,
+  };
+  const form = new Form(dialog, spec, node);
+  opened.set(node, { form, before: structuredClone(form.settings), closer });
+  form.mount(root);
+  connections.on("change", () => form.refresh());
+}
+
+function close(node: EditorNode): void {
+  opened.get(node)?.closer.abort();
+  opened.delete(node);
+}
+
+function save(node: EditorNode): void {
+  const { form, before } = opened.get(node) as Opened;
+  for (const [name, value] of Object.entries(form.settings)) {
+    if (JSON.stringify(value) === JSON.stringify(before[name])) continue;
+    node[name] = value;
+    node.version ??= SETTINGS_VERSION;
+  }
+  close(node);
+}
+
+function defaultsOf(scope: string, { fields, checks }: FormSpec): Record<string, object> {
+  const defaults: Record<string, object> = {};
+  for (const [name, value] of Object.entries(fields)) {
+    defaults[name] = {
+      value: value.default ?? "",
+      // Node-RED takes a reason only from a validator with two parameters.
+      validate(this: EditorNode, _value: unknown, _options: unknown) {
+        const problem = problemOf(name, fields, settingsOf(fields, this), checks);
+        const label = localText(scope, `${name}.label`) || name;
+        return !problem || (problem.startsWith(label) ? problem : `${label}: ${problem}`);
+      },
+    };
+  }
+  if ("connection" in fields) defaults.connection = { value: "", type: `${TYPE_PREFIX}connection`, required: true };
+  defaults.version = {
+    value: SETTINGS_VERSION,
+    validate: (version: unknown, _options: unknown) =>
+      !(Number(version) > SETTINGS_VERSION) || t("problems.newerVersion"),
+  };
+  return defaults;
+}
+
+/**
+ * The definition that the build passes to RED.nodes.registerType. An editor.ts exports it as its default. The build
+ * loads that file too, so it must not touch RED, $ or the page until a function of it is called.
+ */
+export function defineNode<F extends Fields>(node: NodeSpec<F>): object {
+  const { name: scope, inputs, outputs, credentials } = node;
+  const spec = { ...node, fields: { name: text(), ...node.fields } } as FormSpec;
+  const isConfig = outputs === undefined;
+  const local: Text = (key, values) => localText(scope, key, values);
+  const usualLabel = (settings: Settings): string => `${local("paletteLabel")} ${tableLabel(settings)}`.trim();
+  const onCanvas = {
+    color: COLOUR,
+    icon: `${TYPE_PREFIX}${scope}.svg`,
+    inputs,
+    outputs,
+    paletteLabel: () => local("paletteLabel"),
+    inputLabels: () => local("ports.input"),
+    outputLabels: (index: number) => local(`ports.output${index + 1}`),
+    labelStyle(this: EditorNode): string {
+      return this.name ? "node_label_italic" : "";
+    },
+  };
+  return {
+    category: isConfig ? "config" : "DynamoDB",
+    ...(!isConfig && onCanvas),
+    ...(credentials && { credentials }),
+    defaults: defaultsOf(scope, spec),
+    label(this: EditorNode): string {
+      const settings = settingsOf(node.fields, this);
+      return this.name || (node.label?.(settings, local) ?? usualLabel(settings));
+    },
+    oneditprepare(this: EditorNode): void {
+      open(this, scope, spec, isConfig);
+    },
+    oneditsave(this: EditorNode): void {
+      save(this);
+    },
+    oneditcancel(this: EditorNode): void {
+      close(this);
+    },
+    oneditdelete(this: EditorNode): void {
+      close(this);
+    },
+  };
+}

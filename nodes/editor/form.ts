@@ -1,0 +1,190 @@
+import { type AdminBody, type ConnectionDraft, type Sample, sampleKey, variableIn } from "../runtime/admin/protocol";
+import type { Fields } from "../runtime/fields";
+import { type Check, problemOf } from "./checks";
+import { type Child, el, fill, icon } from "./dom";
+import { callServer } from "./server";
+import { asText, isDynamic, type Settings, settingsOf } from "./settings";
+import { localText, type Values } from "./texts";
+
+/** Fills the element that form.html marks with `data-control="name"`. */
+export type Control = (form: Form, element: HTMLElement, name: string) => void;
+
+/** What the forms of one open dialog share. */
+export interface Dialog {
+  /** The node's folder, which is also its part of the locale catalogue. */
+  scope: string;
+  nodeId: string;
+  /** Aborted when the dialog closes. */
+  signal: AbortSignal;
+  connection(): ConnectionDraft | undefined;
+  /** The values typed in for the preview. They are not saved. */
+  samples: Record<string, Sample>;
+  /** Answers that need not be asked for twice. */
+  answers: Map<string, Promise<unknown>>;
+  /** The control for a name that the form has none of its own for. */
+  controlFor(name: string): Control;
+}
+
+export interface FormSpec {
+  fields: Fields;
+  controls?: Record<string, Control>;
+  checks?: Record<string, Check | undefined>;
+}
+
+let lastId = 0;
+
+/**
+ * The settings of an open dialog, or of one entry in it, and the controls that edit them. A control calls `set` only
+ * when the user changes something, so opening and saving a dialog changes nothing.
+ */
+export class Form {
+  readonly dialog: Dialog;
+  readonly fields: Fields;
+  readonly settings: Settings;
+  /** The expressions that are shown as rows. Those rows show their own values, so the attributes table need not. */
+  readonly shownAsRows = new Set<string>();
+  readonly #spec: FormSpec;
+  readonly #watchers: (() => void)[] = [];
+  readonly #id = `dynamodb-${++lastId}`;
+
+  constructor(dialog: Dialog, spec: FormSpec, saved: Settings) {
+    this.dialog = dialog;
+    this.fields = spec.fields;
+    this.settings = settingsOf(spec.fields, saved);
+    this.#spec = spec;
+  }
+
+  /** Builds the controls and sections under `root`, which must be in the page. */
+  mount(root: HTMLElement): void {
+    const marked = (attribute: string): HTMLElement[] => [...root.querySelectorAll<HTMLElement>(`[data-${attribute}]`)];
+    const [controls, sections, conditional] = [marked("control"), marked("section"), marked("when")];
+    for (const element of controls) {
+      const name = element.dataset.control ?? "";
+      (this.#spec.controls?.[name] ?? this.dialog.controlFor(name))(this, element, name);
+    }
+    for (const element of conditional) {
+      const [name = "", values = ""] = element.dataset.when?.split("=") ?? [];
+      this.watch(() => (element.hidden = !values.split(",").includes(String(this.settings[name]))));
+    }
+    for (const section of sections) this.#mountSection(section as HTMLDetailsElement);
+  }
+
+  set(changes: Settings): void {
+    Object.assign(this.settings, changes);
+    this.refresh();
+  }
+
+  /** Tells the controls that something other than a setting has changed, such as the connection. */
+  refresh(): void {
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  /** Calls the watcher now and after every change. */
+  watch(watcher: () => void): void {
+    this.#watchers.push(watcher);
+    watcher();
+  }
+
+  /** Calls `use` now, and whenever `read` gives something else than before. */
+  watchValue<Value>(read: () => Value, use: (value: Value) => void): void {
+    let last: string | undefined;
+    this.watch(() => {
+      const value = read();
+      const text = JSON.stringify([value]);
+      if (text === last) return;
+      last = text;
+      use(value);
+    });
+  }
+
+  text(key: string, values?: Values): string {
+    return localText(this.dialog.scope, key, values);
+  }
+
+  /** A setting's text, or its sample if it is known only once deployed. */
+  knownText(name: string): string {
+    const text = asText(this.settings[name]).trim();
+    const source = this.settings[`${name}Type`];
+    const variable = variableIn(text);
+    const key = variable ? sampleKey(variable, "env") : isDynamic(source) && sampleKey(text, source);
+    return key ? (this.dialog.samples[key]?.value.trim() ?? "") : text;
+  }
+
+  problem(name: string): string | undefined {
+    return problemOf(name, this.fields, this.settings, this.#spec.checks);
+  }
+
+  idOf(name: string): string {
+    return `${this.#id}-${name}`;
+  }
+
+  /** Lays a control out as Node-RED does, with its label, its hint, and the reason when it is invalid. */
+  row(element: HTMLElement, name: string, ...content: Child[]): void {
+    const { icon: iconName } = element.dataset;
+    const isFlag = this.fields[name]?.schema.type === "boolean";
+    const label = isFlag ? [] : [iconName && icon(iconName), ` ${this.text(`${name}.label`)}`];
+    const hint = el("div.dynamodb-hint");
+    const problem = el("div.dynamodb-problem", { role: "alert" });
+    element.classList.add("form-row", "dynamodb-row");
+    fill(
+      element,
+      isFlag ? el("span") : el("label", { htmlFor: this.idOf(name) }, ...label),
+      el("div.dynamodb-field", {}, ...content),
+      hint,
+      problem,
+    );
+    this.watchValue(
+      () => [this.#hint(name), this.problem(name) ?? ""],
+      ([hintText = "", problemText = ""]) => {
+        hint.textContent = hintText;
+        problem.textContent = problemText;
+        element.classList.toggle("dynamodb-invalid", !!problemText);
+      },
+    );
+  }
+
+  /** Calls an admin route with the dialog's connection. */
+  call<Result>(route: string, body: AdminBody = {}): Promise<Result> {
+    return callServer(route, { connection: this.dialog.connection(), ...body }, this.dialog.signal);
+  }
+
+  /** As `call`, but only once for the same question while the dialog is open. A failure is asked again. */
+  lookUp<Result>(route: string, body: AdminBody = {}): Promise<Result> {
+    const { answers } = this.dialog;
+    const key = JSON.stringify([route, body, this.dialog.connection()]);
+    let answer = answers.get(key);
+    if (!answer) {
+      answers.set(key, (answer = this.call(route, body)));
+      answer.catch(() => answers.delete(key));
+    }
+    return answer as Promise<Result>;
+  }
+
+  /** A choice can have a hint for each of its options. */
+  #hint(name: string): string {
+    const ofOption = this.fields[name]?.schema.enum && this.text(`${name}.hints.${asText(this.settings[name])}`);
+    return (ofOption as string | undefined) || this.text(`${name}.hint`);
+  }
+
+  /** A closed section says which of its settings are in use, and opens when one of them is invalid. */
+  #mountSection(section: HTMLDetailsElement): void {
+    const names = Array.from(
+      section.querySelectorAll<HTMLElement>("[data-control]"),
+      ({ dataset }) => dataset.control ?? "",
+    );
+    const defaults: Settings = settingsOf(this.fields, {});
+    const isInUse = (name: string): boolean =>
+      name in this.fields &&
+      JSON.stringify(settingsOf(this.fields, this.settings)[name]) !== JSON.stringify(defaults[name]);
+    const inUse = el("span.dynamodb-in-use");
+    section.classList.add("dynamodb-section");
+    section.prepend(el("summary", {}, this.text(`sections.${section.dataset.section}`), inUse));
+    this.watch(() => {
+      inUse.textContent = names
+        .filter(isInUse)
+        .map((name) => this.text(`${name}.label`))
+        .join(", ");
+      section.open ||= names.some((name) => this.problem(name));
+    });
+  }
+}

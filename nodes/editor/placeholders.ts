@@ -1,0 +1,47 @@
+import type { WrittenPath } from "../dynamodb/expressions/path";
+import { Tokens } from "../dynamodb/expressions/tokens";
+import type { AttributeRow } from "../runtime/fields";
+import { asText, isDynamic, type Settings } from "./settings";
+
+/** The settings that draw on the attributes table. */
+export const EXPRESSIONS = ["keyCondition", "filter", "condition", "update", "projection"];
+
+/** Undefined while the text cannot be read, as in the middle of a quote. */
+export function placeholdersIn(text: string): string[] | undefined {
+  try {
+    const tokens = new Tokens(text, "");
+    const names = new Set<string>();
+    while (tokens.peek().kind !== "end") {
+      const { kind, text: name } = tokens.take();
+      if (kind === "namePlaceholder" || kind === "valuePlaceholder") names.add(name);
+    }
+    return [...names];
+  } catch {
+    return undefined;
+  }
+}
+
+/** The placeholders of the expressions that are written in the dialog. */
+export function placeholdersOf(settings: Settings, names: string[]): string[] {
+  return names.flatMap((name) =>
+    isDynamic(settings[`${name}Type`]) ? [] : (placeholdersIn(asText(settings[name])) ?? []),
+  );
+}
+
+export function attributeRows(settings: Settings): AttributeRow[] {
+  return Array.isArray(settings.attributes) ? (settings.attributes as AttributeRow[]) : [];
+}
+
+/** A hand-written flow can hold any JSON as a row's value; the dialog shows it as text with a source. */
+export function rowValue({ value = "", valueType }: AttributeRow): { text: string; source: string } {
+  if (typeof value === "string") return { text: value, source: valueType || "str" };
+  const source = typeof value === "number" ? "num" : typeof value === "boolean" ? "bool" : "json";
+  return { text: JSON.stringify(value), source };
+}
+
+/** The top-level attribute of a path, if the dialog can tell it. */
+export function attributeOf(settings: Settings, [first]: WrittenPath): string | undefined {
+  if (typeof first !== "object") return typeof first === "string" ? first : undefined;
+  const row = attributeRows(settings).find(({ name }) => name.trim() === first.placeholder);
+  return row && !isDynamic(row.valueType) ? asText(row.value) : undefined;
+}

@@ -1,0 +1,69 @@
+import { isRecord } from "../../dynamodb/values/typed";
+import { type Sample, sampleKey, variableIn } from "../../runtime/admin/protocol";
+import type { Source } from "../../runtime/fields";
+import { el, fill } from "../dom";
+import type { Form } from "../form";
+import { asText, isDynamic, type Settings, sourceLabel } from "../settings";
+import { t } from "../texts";
+import { typedField } from "../typed-field";
+
+/** A value that only a deployed node has. */
+export interface Reference {
+  value: string;
+  source: Source;
+  /** What the sample most likely is. */
+  type?: Sample["type"];
+  label?: string;
+}
+
+/** Everything in the settings, at any depth, that comes from a message, the context or the environment. */
+export function referencesIn(setting: unknown): Reference[] {
+  const variable = variableIn(setting);
+  if (variable) return [{ value: variable, source: "env" }];
+  if (Array.isArray(setting)) return setting.flatMap(referencesIn);
+  if (!isRecord(setting)) return [];
+  return Object.entries(setting).flatMap(([name, value]) => {
+    const source = setting[`${name}Type`];
+    return isDynamic(source) && asText(value).trim() ? [{ value: asText(value).trim(), source }] : referencesIn(value);
+  });
+}
+
+/** The settings as a deployed node gets them, with a sample for each "${NAME}". */
+export function withVariables({ settings, dialog }: Form): Settings {
+  return JSON.parse(JSON.stringify(settings), (_name, value: unknown) => {
+    const variable = variableIn(value);
+    return (variable && dialog.samples[sampleKey(variable, "env")]?.value) ?? value;
+  }) as Settings;
+}
+
+function sampleLine(form: Form, key: string, reference: Reference): HTMLElement {
+  const { samples } = form.dialog;
+  const { value, source, type = "str", label = sourceLabel(value, source) } = reference;
+  const field = typedField({
+    label: t("preview.sampleFor", { name: label }),
+    placeholder: t("preview.samplePlaceholder"),
+    types: ["str", "num", "bool", "json"],
+    type: samples[key]?.type ?? type,
+    value: samples[key]?.value ?? "",
+    onChange(text, chosen) {
+      if (text) samples[key] = { value: text, type: chosen as Sample["type"] };
+      else delete samples[key];
+      form.refresh();
+    },
+  });
+  return el("div.dynamodb-line", {}, el("span.dynamodb-code.dynamodb-path", { title: label }, label), field);
+}
+
+/** Asks for a sample of each value that the preview cannot know. */
+export function samplesView(form: Form, more: () => Reference[]): HTMLElement {
+  const list = el("div.dynamodb-list");
+  form.watchValue(
+    () => [...more(), ...referencesIn(form.settings)],
+    (references) => {
+      const byKey = new Map(references.map((reference) => [sampleKey(reference.value, reference.source), reference]));
+      const lines = Array.from(byKey, ([key, reference]) => sampleLine(form, key, reference));
+      fill(list, lines.length > 0 && el("div.dynamodb-hint", {}, t("preview.samples")), ...lines);
+    },
+  );
+  return list;
+}

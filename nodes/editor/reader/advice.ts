@@ -1,0 +1,100 @@
+import { adviceFor, type PlannedRead } from "../../dynamodb/advice/advice";
+import { estimateScan } from "../../dynamodb/advice/cost";
+import { parseCapacity } from "../../dynamodb/capacity";
+import { parseCondition } from "../../dynamodb/expressions/condition";
+import { parseProjection } from "../../dynamodb/expressions/projection";
+import type { Table } from "../../dynamodb/tables/table";
+import { type Child, fill, notice } from "../dom";
+import type { Control, Form } from "../form";
+import { attributeOf } from "../placeholders";
+import { isSourceKnown, sourceIn, watchTable } from "../table-facts";
+import { t } from "../texts";
+
+/** A setting that does not parse has its own message, and no advice. */
+function parsed<Value>(form: Form, name: string, parse: (text: string, subject: string) => Value): Value | undefined {
+  try {
+    return parse(form.knownText(name), "");
+  } catch {
+    return undefined;
+  }
+}
+
+function inUnits(amount: number, units: [unit: string, size: number][]): string {
+  const [unit, size] = units.findLast(([, each], index) => index === 0 || amount >= 1.5 * each) as [string, number];
+  return (amount / size).toLocaleString(undefined, {
+    style: "unit",
+    unit,
+    unitDisplay: "short",
+    maximumSignificantDigits: 2,
+  });
+}
+
+const durationText = (seconds: number): string =>
+  inUnits(Math.ceil(seconds), [
+    ["second", 1],
+    ["minute", 60],
+    ["hour", 3600],
+    ["day", 86_400],
+  ]);
+
+const sizeText = (bytes: number): string =>
+  inUnits(bytes, [
+    ["kilobyte", 1e3],
+    ["megabyte", 1e6],
+    ["gigabyte", 1e9],
+    ["terabyte", 1e12],
+  ]);
+
+function estimateNotice(form: Form, table: Table | undefined): Child {
+  const source = sourceIn(form, table);
+  if (!source) return undefined;
+  const estimate = estimateScan(source, {
+    consistent: !!form.settings.consistent,
+    capacity: parsed(form, "capacity", (text) => parseCapacity(text)),
+    totalSegments: Number(form.knownText("totalSegments")) || undefined,
+    concurrency: Number(form.settings.concurrency) || Number(form.fields.concurrency?.default),
+  });
+  if (!estimate) return notice("info", t("cost.unknown"));
+  const values = {
+    name: source.name,
+    items: source.itemCount,
+    size: sizeText(source.sizeBytes),
+    units: estimate.readUnits,
+    time: durationText(estimate.seconds),
+    pace: t(`cost.boundBy.${estimate.boundBy}`),
+  };
+  return notice("info", t("cost.estimate", values));
+}
+
+function plannedRead(form: Form, operation: PlannedRead["operation"]): PlannedRead {
+  return {
+    operation,
+    index: form.knownText("index"),
+    consistent: !!form.settings.consistent,
+    countOnly: form.settings.output === "count",
+    keyCondition: parsed(form, "keyCondition", parseCondition),
+    filter: parsed(form, "filter", parseCondition),
+    projection: parsed(form, "projection", parseProjection) ?? [],
+    nameOf: (path) => attributeOf(form.settings, path),
+  };
+}
+
+/** What a read will cost and what would be better, kept up to date while the settings change. */
+export function adviceControl(operation: PlannedRead["operation"]): Control {
+  return (form, element) => {
+    let table: Table | undefined;
+    const draw = (): void => {
+      const advice = adviceFor(plannedRead(form, operation), isSourceKnown(form) ? table : undefined).map(
+        ({ code, level, index = "", names = [] }) =>
+          notice(level, t(`advice.${code}`, { index, names: names.join(", ") })),
+      );
+      fill(element, operation === "Scan" && estimateNotice(form, table), ...advice);
+    };
+    element.classList.add("dynamodb-advice");
+    watchTable(form, (described) => {
+      table = described;
+      draw();
+    });
+    form.watch(draw);
+  };
+}

@@ -1,0 +1,45 @@
+import { nameWithoutArn } from "../dynamodb/tables/table";
+import { getAttribute } from "../dynamodb/values/typed";
+import type { Field, Fields, SettingsOf, Source } from "../runtime/fields";
+
+export type Settings = Record<string, unknown>;
+
+/** The sources whose value only a deployed node knows. */
+export const DYNAMIC_SOURCES: readonly Source[] = ["msg", "flow", "global", "env", "jsonata"];
+
+export function isDynamic(source: unknown): source is Source {
+  return DYNAMIC_SOURCES.includes(source as Source);
+}
+
+/** The text of a setting, or of a number. Anything else gives blank text. */
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : typeof value === "number" ? String(value) : "";
+}
+
+/** "msg.topic" for a value from there; a constant as it is. */
+export function sourceLabel(value: unknown, source: unknown): string {
+  return isDynamic(source) && source !== "jsonata" ? `${source}.${asText(value)}` : asText(value);
+}
+
+/** The table's name for a node's label, also if it is given as an ARN or comes from a message. */
+export function tableLabel({ table, tableType }: Settings): string {
+  return nameWithoutArn(sourceLabel(table, tableType));
+}
+
+function valueOf({ schema, default: fallback, synonyms }: Field<unknown>, given: unknown): unknown {
+  if (given === undefined || given === null || given === "") return structuredClone(fallback) ?? "";
+  if (schema.type === "string") return asText(given);
+  if (schema.type === "boolean" && ["true", "false"].includes(asText(given))) return given === "true";
+  const written = (typeof given === "boolean" ? String(given) : asText(given)).trim().toLowerCase();
+  const spelling = (getAttribute(synonyms ?? {}, written) ?? written) as string;
+  return (
+    (schema.enum as string[] | undefined)?.find((each) => each.toLowerCase() === spelling) ?? structuredClone(given)
+  );
+}
+
+/** A copy of a node's settings, with the defaults that the runtime would take for those that are missing. */
+export function settingsOf<F extends Fields>(fields: F, node: Settings): SettingsOf<F> {
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, field]) => [name, valueOf(field, node[name])]),
+  ) as SettingsOf<F>;
+}

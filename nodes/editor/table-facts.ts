@@ -1,0 +1,77 @@
+import type { SampledPath } from "../dynamodb/advice/sampled-paths";
+import { messageOf } from "../dynamodb/errors";
+import { formatPath } from "../dynamodb/expressions/path";
+import { type Keyed, keyTypes, type Table } from "../dynamodb/tables/table";
+import type { SampleFacts, TableFacts } from "../runtime/admin/protocol";
+import type { Form } from "./form";
+import { asText } from "./settings";
+import type { Suggestion } from "./suggest";
+import { t } from "./texts";
+
+// Long enough that a name is not looked up at every keystroke.
+const TYPING_PAUSE_MS = 350;
+
+const canLookUp = (form: Form): boolean => !!form.knownText("table") && !!form.dialog.connection();
+
+/** Undefined while no table is chosen, and without permission to describe it. */
+export async function describeTable(form: Form): Promise<Table | undefined> {
+  return canLookUp(form)
+    ? (await form.lookUp<TableFacts>("describe", { table: form.knownText("table") })).table
+    : undefined;
+}
+
+/** Calls `use` with the chosen table's description, at first and whenever the table or the connection changes. */
+export function watchTable(form: Form, use: (table: Table | undefined, failure?: string) => void): void {
+  let turn = 0;
+  form.watchValue(
+    () => [form.knownText("table"), form.dialog.connection()],
+    () => {
+      const own = ++turn;
+      const isCurrent = (): boolean => own === turn && !form.dialog.signal.aborted;
+      const lookUp = (): void =>
+        void describeTable(form).then(
+          (table) => isCurrent() && use(table),
+          (error: unknown) => isCurrent() && use(undefined, messageOf(error)),
+        );
+      setTimeout(() => isCurrent() && lookUp(), own === 1 ? 0 : TYPING_PAUSE_MS);
+    },
+  );
+}
+
+/** The attributes of a few items, and the keys. Either is enough, since the other may be forbidden. */
+export async function tablePaths(form: Form): Promise<SampledPath[]> {
+  if (!canLookUp(form)) return [];
+  const [sample, table] = await Promise.allSettled([
+    form.lookUp<SampleFacts>("sample", { table: form.knownText("table") }),
+    describeTable(form),
+  ]);
+  const types = table.status === "fulfilled" && table.value ? [...keyTypes(table.value)] : [];
+  if (sample.status === "rejected" && types.length === 0) throw sample.reason;
+  const keys = types.map(([name, type]): SampledPath => ({ path: formatPath([name]), types: [type] }));
+  const sampled = sample.status === "fulfilled" ? sample.value.paths : [];
+  return [...keys, ...sampled.filter(({ path }) => !keys.some((key) => key.path === path))];
+}
+
+export async function pathSuggestions(form: Form): Promise<Suggestion[]> {
+  const paths = await tablePaths(form);
+  return paths.map(({ path, types }) => ({
+    value: path,
+    detail: types.map((type) => t(`typeNames.${type}`)).join(", "),
+  }));
+}
+
+/** "customer (S), placed (N)" */
+export function keySummary({ partitionKey, sortKey }: Keyed): string {
+  return [...partitionKey, ...sortKey].map(({ name, type }) => `${name} (${type})`).join(", ");
+}
+
+/** False while the index comes from a message and has no sample. */
+export function isSourceKnown(form: Form): boolean {
+  return !!form.knownText("index") || !asText(form.settings.index).trim();
+}
+
+/** The chosen index of a table, or else the table itself. */
+export function sourceIn(form: Form, table: Table | undefined): Keyed | undefined {
+  const index = form.knownText("index");
+  return index || !isSourceKnown(form) ? table?.indexes.find(({ name }) => name === index) : table;
+}

@@ -1,0 +1,42 @@
+import { el } from "./dom";
+import { suggest, type Suggestions } from "./suggest";
+
+export interface TypedFieldOptions {
+  label: string;
+  types: readonly (string | TypedInputType)[];
+  type: string;
+  value: string;
+  onChange(value: string, type: string): void;
+  id?: string;
+  placeholder?: string;
+  /** Offered while the type is text. */
+  suggestions?: Suggestions;
+}
+
+/** Node-RED's typedInput. It keeps a type that is not on offer, and reports only what the user changes. */
+export function typedField(options: TypedFieldOptions): HTMLElement {
+  const { label, type, value, id, placeholder = "", suggestions } = options;
+  const isOffered = options.types.some((each) => (typeof each === "string" ? each : each.value) === type);
+  const input = el("input", { type: "text", value });
+  const wrapper = el("div.dynamodb-typed", {}, input);
+  const widget = $(input).typedInput({
+    types: isOffered ? [...options.types] : [...options.types, type],
+    default: type,
+  });
+  const box = wrapper.querySelector(".red-ui-typedInput-input-wrap input") as HTMLInputElement;
+  const read = (): [string, string] => [widget.typedInput("value"), widget.typedInput("type")];
+  const showPlaceholder = (): void => void (box.placeholder = ["str", "num"].includes(read()[1]) ? placeholder : "");
+  let last = read().join("\0");
+  const report = (): void => {
+    if (read().join("\0") === last) return;
+    last = read().join("\0");
+    showPlaceholder();
+    options.onChange(...read());
+  };
+  Object.assign(box, { ariaLabel: label, spellcheck: false }, id && { id });
+  showPlaceholder();
+  widget.on("change", report);
+  wrapper.addEventListener("input", report);
+  if (suggestions) suggest(box, () => (read()[1] === "str" ? suggestions() : []));
+  return wrapper;
+}

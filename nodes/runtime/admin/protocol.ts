@@ -1,0 +1,103 @@
+import type { SampledPath } from "../../dynamodb/advice/sampled-paths";
+import type { Table } from "../../dynamodb/tables/table";
+import type { TypedItem } from "../../dynamodb/values/typed";
+import type { Credentials } from "../connection-fields";
+import type { Source } from "../fields";
+
+/** What the editor and the admin routes send each other. Both import this file, so nothing here may need Node.js. */
+
+export const ROUTE_PREFIX = "aws-dynamodb/";
+
+/** What Node-RED shows in a password field whose value it keeps to itself. */
+export const STORED_SECRET = "__PWRD__";
+
+/** A connection as the editor has it, deployed or not. */
+export interface ConnectionDraft {
+  id: string;
+  settings: Record<string, unknown>;
+  /** Those that are missing are the stored ones. */
+  credentials: Credentials;
+}
+
+/** Stands in for a value that a deployed node would take from a message, the context or the environment. */
+export interface Sample {
+  value: string;
+  type: "str" | "num" | "bool" | "json";
+}
+
+export function sampleKey(value: string, source: Source): string {
+  return `${source}:${value}`;
+}
+
+/** The variable's name, for a setting that Node-RED replaces at deploy: "${NAME}". */
+export function variableIn(value: unknown): string | undefined {
+  return typeof value === "string" ? /^\$(?:\{(\S+)\}|\((\S+)\))$/.exec(value)?.slice(1).join("") : undefined;
+}
+
+export interface AdminBody {
+  connection?: ConnectionDraft;
+  /** The unsaved settings of the dialog. */
+  settings?: Record<string, unknown>;
+  samples?: Record<string, Sample>;
+  [more: string]: unknown;
+}
+
+export interface Problem {
+  code: string;
+  message: string;
+}
+
+export type AdminReply<Result> = { result: Result } | { error: Problem };
+
+export interface TestResult {
+  /** Absent when signing in worked, but listing tables is not allowed. */
+  tables?: number;
+  hasMoreTables?: boolean;
+  /** The server's own credentials were kept from an endpoint that is not deployed yet. */
+  usedStandIn: boolean;
+}
+
+export interface TableFacts {
+  /** Absent when the table may not be described. */
+  table?: Table;
+}
+
+export interface SampleFacts {
+  paths: SampledPath[];
+}
+
+/** One item, as a flow sees it and as DynamoDB holds it. */
+export interface ShownItem {
+  plain?: unknown;
+  typed?: TypedItem;
+  bytes?: number;
+  writeUnits?: number;
+  /** Why the item would be refused. */
+  problem?: Problem;
+}
+
+export interface ItemsPreview {
+  items: ShownItem[];
+  /** Columns to show first. */
+  keyNames?: string[];
+  /** What was, or would be, sent to DynamoDB. */
+  request?: unknown;
+}
+
+export interface ReadPreview extends ItemsPreview {
+  matched: number;
+  examined: number;
+  readUnits: number;
+  /** Nothing is left beyond what was examined. */
+  isComplete: boolean;
+  /** Set when only one of several segments was read. */
+  segment?: { number: number; total: number };
+}
+
+export interface ConvertPreview {
+  text: string;
+  /** `msg.dynamodb.types` */
+  types?: Record<string, string>;
+  /** One for each member of an array that could not be converted. */
+  problems: Problem[];
+}

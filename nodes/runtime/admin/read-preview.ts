@@ -1,0 +1,55 @@
+import { PageSource } from "../../dynamodb/reading/page-source";
+import { planRead } from "../../dynamodb/reading/plan";
+import type { Position } from "../../dynamodb/reading/progress";
+import { parseSegments } from "../../dynamodb/reading/segments";
+import type { TypedItem } from "../../dynamodb/values/typed";
+import type { RunSpec } from "../reader/read-spec";
+import type { ReadPreview } from "./protocol";
+import type { AdminRequest } from "./route";
+import { keyNamesOf, MOST_SHOWN, shownItem } from "./shown-item";
+
+// A filter that matches nothing must not read a whole production table. No further page is asked for beyond these.
+const MOST_EXAMINED = 2000;
+const MOST_READ_UNITS = 250;
+const MOST_BYTES = 2_000_000;
+const MOST_REQUESTS = 20;
+
+/** Reads the first items of one segment, with the request that a deployed node would send. */
+export async function previewRead({ connect, signal }: AdminRequest, spec: RunSpec): Promise<ReadPreview> {
+  const connection = connect();
+  const total = spec.totalSegments ?? 1;
+  const segment = parseSegments(spec.segments ?? "", total)[0]?.[0] ?? 0;
+  const plan = await planRead(connection, spec, signal);
+  const pages = new PageSource(connection.client, plan, undefined, { table: spec.table, signal });
+  const wanted = Math.min(MOST_SHOWN, spec.limit ?? Infinity);
+  const position: Position = { segment, after: null };
+  const request = pages.requestFor(position, total, wanted);
+  const items: TypedItem[] = [];
+  let [matched, examined, bytes, requests] = [0, 0, 0, 0];
+  const mayGoOn = (): boolean =>
+    examined < MOST_EXAMINED &&
+    pages.consumedCapacity < MOST_READ_UNITS &&
+    bytes < MOST_BYTES &&
+    requests < MOST_REQUESTS;
+  do {
+    // Pages double, so that a filter which matches most items reads few more than are shown.
+    const size = Math.min(Math.max(wanted, examined), MOST_EXAMINED - examined);
+    const page = (await pages.fetch(position, total, size))();
+    items.push(...page.items);
+    matched += page.count;
+    examined += page.scannedCount;
+    bytes += page.bytes;
+    requests++;
+    position.after = page.last ?? null;
+  } while (position.after && matched < wanted && mayGoOn());
+  return {
+    items: items.slice(0, wanted).map((item) => shownItem(plan.projection?.narrow(item) ?? item)),
+    keyNames: [...keyNamesOf(plan.source), ...keyNamesOf(plan.description)],
+    request,
+    matched,
+    examined,
+    readUnits: pages.consumedCapacity,
+    isComplete: !position.after,
+    segment: total > 1 ? { number: segment, total } : undefined,
+  };
+}

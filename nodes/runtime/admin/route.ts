@@ -1,0 +1,72 @@
+import { Connection } from "../../dynamodb/connection";
+import { DynamoError, toDynamoError } from "../../dynamodb/errors";
+import { isRecord } from "../../dynamodb/values/typed";
+import { createAborter } from "../../dynamodb/waiting";
+import type { Evaluator } from "../evaluate";
+import type { Fields, SettingsOf } from "../fields";
+import type { Message, Red } from "../red";
+import { parseSettings } from "../settings";
+import { draftOptions } from "./draft-connection";
+import { type AdminBody, type AdminReply, ROUTE_PREFIX } from "./protocol";
+import { sampleEvaluator } from "./samples";
+
+/** What a route is given. */
+export interface AdminRequest {
+  body: AdminBody;
+  /** The dialog's unsaved settings, checked as at deploy. */
+  settingsOf: <F extends Fields>(fields: F) => SettingsOf<F>;
+  /** Gives the dialog's sample values in place of anything from a message, the context or the environment. */
+  evaluator: Evaluator;
+  /** A message whose payload is the sample for msg.payload. */
+  sampleMessage: () => Message;
+  /** The connection as the editor has it, deployed or not. It is closed after the reply. */
+  connect: () => Connection;
+  /** Aborted when the editor stops waiting, or after half a minute. */
+  signal: AbortSignal;
+}
+
+type Handler = (request: AdminRequest) => unknown;
+
+const DEADLINE_MS = 30_000;
+
+async function answer(RED: Red, body: AdminBody, signal: AbortSignal, handle: Handler): Promise<AdminReply<unknown>> {
+  const evaluator = sampleEvaluator(RED, body.samples ?? {});
+  let connection: Connection | undefined;
+  try {
+    const result = await handle({
+      body,
+      settingsOf: (fields) => parseSettings(fields, body.settings ?? {}),
+      evaluator,
+      sampleMessage: () => ({ payload: evaluator("payload", "msg")({}) }),
+      connect: () => (connection ??= new Connection(draftOptions(RED, body.connection).options)),
+      signal,
+    });
+    return { result };
+  } catch (error) {
+    const { code, message } = toDynamoError(error);
+    return { error: { code, message } };
+  } finally {
+    await connection?.close();
+  }
+}
+
+/** Adds a route for `form.call(path)` in the editor. It needs the permission to edit flows, and must never write. */
+export function adminRoute(RED: Red, path: string, handle: Handler): void {
+  RED.httpAdmin.post(`/${ROUTE_PREFIX}${path}`, RED.auth.needsPermission("flows.write"), (request, response, next) => {
+    // Any web page can make a browser post a form, but not JSON.
+    if (!request.is("application/json") || !isRecord(request.body)) return void response.sendStatus(415);
+    const aborter = createAborter();
+    const giveUp = (): void =>
+      aborter.abort(
+        new DynamoError("TIMEOUT", "DynamoDB did not answer in time. Check the connection and the network."),
+      );
+    const deadline = setTimeout(giveUp, DEADLINE_MS);
+    response.on("close", () => {
+      clearTimeout(deadline);
+      giveUp();
+    });
+    answer(RED, request.body, aborter.signal, handle)
+      .then((reply) => response.json(reply))
+      .catch(next);
+  });
+}

@@ -1,0 +1,82 @@
+import type { ListTablesOutput } from "@aws-sdk/client-dynamodb";
+import { draftSchema, draftTypeRules } from "../../dynamodb/advice/drafts";
+import { sampledPaths } from "../../dynamodb/advice/sampled-paths";
+import { DynamoError, hasCode } from "../../dynamodb/errors";
+import { parseTableName } from "../../dynamodb/tables/table";
+import { encodeItem } from "../../dynamodb/values/encode";
+import { parseExactJson } from "../../dynamodb/values/json";
+import type { TypedItem } from "../../dynamodb/values/typed";
+import { looksTyped, requireItem, storableItem } from "../../dynamodb/values/typed-input";
+import { queryFields, scanFields } from "../reader/fields";
+import { querySpec, scanSpec } from "../reader/read-spec";
+import type { Red } from "../red";
+import { draftOptions } from "./draft-connection";
+import type { SampleFacts, TableFacts, TestResult } from "./protocol";
+import { previewRead } from "./read-preview";
+import { type AdminRequest, adminRoute } from "./route";
+
+const MOST_TABLES = 10_000;
+const SAMPLE_SIZE = 25;
+
+function listPage({ connect, signal }: AdminRequest, after?: string): Promise<ListTablesOutput> {
+  return connect().client.call("ListTables", { ExclusiveStartTableName: after }, { signal });
+}
+
+async function listTables(request: AdminRequest): Promise<string[]> {
+  const names: string[] = [];
+  let after: string | undefined;
+  do {
+    const page = await listPage(request, after);
+    names.push(...(page.TableNames ?? []));
+    after = page.LastEvaluatedTableName;
+  } while (after && names.length < MOST_TABLES);
+  return names;
+}
+
+async function testConnection(RED: Red, request: AdminRequest): Promise<TestResult> {
+  const { usedStandIn } = draftOptions(RED, request.body.connection);
+  try {
+    const { TableNames = [], LastEvaluatedTableName } = await listPage(request);
+    return { tables: TableNames.length, hasMoreTables: !!LastEvaluatedTableName, usedStandIn };
+  } catch (error) {
+    if (hasCode(error, "AccessDeniedException")) return { usedStandIn };
+    throw error;
+  }
+}
+
+async function sampleItems({ body, connect, signal }: AdminRequest): Promise<TypedItem[]> {
+  const table = parseTableName(body.table);
+  const input = { TableName: table, Limit: SAMPLE_SIZE };
+  return (await connect().client.call<{ Items?: TypedItem[] }>("Scan", input, { table, signal })).Items ?? [];
+}
+
+/** The items to draft from: those pasted into the dialog, plain or typed, or else a few of the table's. */
+async function itemsForDraft(request: AdminRequest): Promise<TypedItem[]> {
+  const { text } = request.body;
+  const items =
+    typeof text === "string"
+      ? [parseExactJson(text)].flat().map((each) => (looksTyped(each) ? storableItem : encodeItem)(requireItem(each)))
+      : await sampleItems(request);
+  if (items.length === 0) throw new DynamoError("NO_SAMPLE", "There are no items to draft from. Paste one as JSON.");
+  return items;
+}
+
+/** The routes behind the suggestions that all dialogs share, and the readers' previews. */
+export function registerAdminRoutes(RED: Red): void {
+  adminRoute(RED, "test", (request) => testConnection(RED, request));
+  adminRoute(RED, "tables", listTables);
+  adminRoute(RED, "describe", async ({ body, connect, signal }): Promise<TableFacts> => ({
+    table: await connect().catalog.describe(parseTableName(body.table), { signal }),
+  }));
+  adminRoute(RED, "sample", async (request): Promise<SampleFacts> => ({
+    paths: sampledPaths(await sampleItems(request)),
+  }));
+  adminRoute(RED, "draft-schema", async (request) => draftSchema(await itemsForDraft(request)));
+  adminRoute(RED, "draft-types", async (request) => draftTypeRules(await itemsForDraft(request)));
+  adminRoute(RED, "scan/preview", async (request) =>
+    previewRead(request, await scanSpec(request.evaluator, request.settingsOf(scanFields))({})),
+  );
+  adminRoute(RED, "query/preview", async (request) =>
+    previewRead(request, await querySpec(request.evaluator, request.settingsOf(queryFields))(request.sampleMessage())),
+  );
+}

@@ -1,0 +1,37 @@
+import { DynamoError, toDynamoError } from "../../dynamodb/errors";
+import { type Keyed, keyOf } from "../../dynamodb/tables/table";
+import { Decoder } from "../../dynamodb/values/decode";
+import { itemSize, writeUnits } from "../../dynamodb/values/size";
+import type { TypedItem } from "../../dynamodb/values/typed";
+import type { ShownItem } from "./protocol";
+import type { AdminRequest } from "./route";
+
+export const MOST_SHOWN = 50;
+
+export function shownItem(typed: TypedItem): ShownItem {
+  // The decoder converts in place.
+  return { typed, plain: new Decoder().item(structuredClone(typed)) };
+}
+
+/** What a writer would store for one value, with its cost, or why it would refuse. */
+export function storedItem(given: unknown, prepare: () => TypedItem): ShownItem {
+  try {
+    const typed = prepare();
+    const bytes = itemSize(typed);
+    return { ...shownItem(typed), bytes, writeUnits: writeUnits(bytes) };
+  } catch (error) {
+    const { code, message } = toDynamoError(error);
+    return { plain: given, problem: { code, message } };
+  }
+}
+
+export function keyNamesOf(keyed: Keyed | undefined): string[] {
+  return keyed ? keyOf(keyed).map(({ name }) => name) : [];
+}
+
+/** For a preview that has nothing to show without one. */
+export function samplePayload({ sampleMessage }: AdminRequest): unknown {
+  const { payload } = sampleMessage();
+  if (payload === undefined) throw new DynamoError("NO_SAMPLE", "Enter a sample value first.");
+  return payload;
+}

@@ -1,0 +1,96 @@
+import type { Browser, Locator } from "playwright-core";
+
+declare const RED: any;
+
+export type EditorPage = Awaited<ReturnType<typeof openEditor>>;
+
+/** The Node-RED editor in a new tab, with the steps that the tests share. */
+export async function openEditor(browser: Browser, url: string, options: { height?: number; dark?: boolean } = {}) {
+  const context = await browser.newContext({
+    viewport: { width: 1400, height: options.height ?? 1000 },
+    locale: "en-US",
+  });
+  const page = await context.newPage();
+  const errors: string[] = [];
+  page.setDefaultTimeout(20_000);
+  page.on("pageerror", (error) => errors.push(String(error.stack)));
+  page.on("console", (message) => {
+    // Node-RED reports an exception in a dialog with console.log or console.warn.
+    const isProblem = message.type() === "error" || /^(onedit|Validation error|Definition error)/.test(message.text());
+    if (isProblem && !/^https:/.test(message.location().url)) errors.push(message.text());
+  });
+  await page.goto(url);
+  await page.locator("#red-ui-loading-progress").waitFor({ state: "hidden" });
+  await page.waitForFunction("RED.workspaces.active()");
+  if (options.dark) await page.evaluate(`document.documentElement.classList.add("nr-theme-dark")`);
+  const form = page.locator(".dynamodb-form");
+  const control = (name: string) => form.locator(`[data-control="${name}"]`);
+  const box = (name: string) => control(name).locator("input:visible, textarea:visible").first();
+  // The editor ignores orders until a tray has slid in or out.
+  const settled = () =>
+    page.waitForFunction(
+      `[...document.querySelectorAll(".red-ui-tray")].every((tray) => tray.style.right === "0px" && tray.getAnimations().length === 0)`,
+    );
+  const closeWith = async (button: string) => {
+    const tray = await page.locator(".red-ui-tray").last().elementHandle();
+    await page.click(button);
+    await page.waitForFunction((closing: any) => !closing.isConnected, tray);
+    await settled();
+  };
+
+  return {
+    page,
+    errors,
+    form,
+    control,
+    box,
+    settled,
+    close: () => context.close(),
+    /** Adds nodes to the open tab, as the Import dialog does. */
+    add: (nodes: object[]) =>
+      page.evaluate(
+        (given) =>
+          void RED.nodes.import(
+            given.map((node: any) => ("x" in node ? { ...node, z: RED.workspaces.active() } : node)),
+          ) || RED.view.redraw(true),
+        nodes,
+      ),
+    async open(id: string) {
+      await page.evaluate((nodeId) => {
+        const node = RED.nodes.node(nodeId);
+        if (node._def.category === "config") RED.editor.editConfig("", node.type, nodeId);
+        else RED.editor.edit(node);
+      }, id);
+      await form.locator(".dynamodb-row").first().waitFor();
+      await settled();
+    },
+    done: () => closeWith("#node-dialog-ok, #node-config-dialog-ok"),
+    cancel: () => closeWith("#node-dialog-cancel, #node-config-dialog-cancel"),
+    /** A node as it would be exported. */
+    saved: (id: string) =>
+      page.evaluate((nodeId) => JSON.parse(JSON.stringify(RED.nodes.convertNode(RED.nodes.node(nodeId)))), id),
+    problems: (id: string): Promise<string[]> =>
+      page.evaluate(
+        (nodeId) => (RED.editor.validateNode(RED.nodes.node(nodeId)), RED.nodes.node(nodeId).validationErrors),
+        id,
+      ),
+    async pick(input: Locator, value: string) {
+      await input.click();
+      await page.locator(".dynamodb-suggestions [role=option] > span").getByText(value, { exact: true }).click();
+    },
+    /** Chooses the source of a typedInput. */
+    async setType(within: Locator, type: string) {
+      await within.locator(".red-ui-typedInput-type-select").first().click();
+      await page.locator(`.red-ui-typedInput-options:visible a[value="${type}"]`).click();
+    },
+    async preview() {
+      await control("preview").getByRole("button", { name: "Preview" }).click();
+      await control("preview").getByText("Asking…").waitFor({ state: "detached" });
+      return control("preview").locator(".dynamodb-output");
+    },
+    async deploy() {
+      await page.click("#red-ui-header-button-deploy");
+      await page.getByText("Successfully deployed").waitFor();
+    },
+  };
+}
