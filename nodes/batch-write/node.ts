@@ -4,14 +4,14 @@ import { parseTableName } from "../dynamodb/tables/table";
 import { BatchWriter, type FailedWrite } from "../dynamodb/writing/batch-writer";
 import { dynamicSetting, gettersOf } from "../runtime/evaluate";
 import type { SettingsOf } from "../runtime/fields";
+import { flush, predecessorOf } from "../runtime/flush";
 import { InOrder } from "../runtime/in-order";
 import { expirySetting, itemOptions } from "../runtime/item-options";
 import { recallFor, setFacts } from "../runtime/messages";
 import type { Message, Red, Status } from "../runtime/red";
 import { type Behaviour, closingTimeMs, type NodeContext, registerNode } from "../runtime/register-node";
-import { compact, Trouble } from "../runtime/status";
+import { Trouble, writerStatus } from "../runtime/status";
 import { batchWriteFields } from "./fields";
-import { flush, predecessorOf } from "./flush";
 
 function errorFor(message: Message, table: string | undefined, failed: FailedWrite[], total: number): DynamoError {
   setFacts(message, { failed });
@@ -43,20 +43,7 @@ function start(context: NodeContext<SettingsOf<typeof batchWriteFields>>): Behav
       status.show(progress);
     },
   });
-  const progress = (): Status => {
-    const { stored, failed, waiting } = writer;
-    const note = waiting > 0 ? trouble.word : "";
-    const text = [
-      `${compact(stored)} stored`,
-      failed && `${compact(failed)} failed`,
-      note || (waiting && `${compact(waiting)} waiting`),
-    ];
-    return {
-      fill: note || failed ? "yellow" : waiting ? "blue" : "green",
-      shape: "dot",
-      text: text.filter(Boolean).join(", "),
-    };
-  };
+  const progress = (): Status => writerStatus(writer, trouble);
   const inOrder = new InOrder(predecessorOf(node));
 
   return {

@@ -1,4 +1,4 @@
-import { binaryField, choice, text, typesField } from "../runtime/fields";
+import { binaryField, choice, flag, text, typesField } from "../runtime/fields";
 
 export const convertFields = {
   to: choice("plain", "typed", "sdk"),
@@ -8,4 +8,7 @@ export const convertFields = {
   binary: binaryField,
   types: typesField,
   schema: text(),
+  /** For plain input. */
+  omitBlanks: flag(),
+  matchNames: flag(),
 };

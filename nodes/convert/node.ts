@@ -13,9 +13,9 @@ export function registerConvert(RED: Red): void {
     return {
       input(message, send) {
         const input = inputOf(message);
-        // The blank line at the end of a file.
-        if (typeof input === "string" && !input.trim()) return;
         const { value, types, failed } = converter.convert(input, message._msgid, recallFor(message, input));
+        // The blank line at the end of a file.
+        if (value === undefined) return;
         const [first] = failed;
         // The good items go on; the message goes to Catch as it came, with the others listed.
         const onward = first ? RED.util.cloneMessage(message) : message;

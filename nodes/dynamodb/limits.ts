@@ -12,11 +12,15 @@ export const LIMITS = {
   inOperands: 100,
   totalSegments: 1_000_000,
   batchWriteItems: 25,
+  batchGetKeys: 100,
+  transactionActions: 100,
 
   // Set by this pack.
   expressionNesting: 100,
+  savedSegments: 4096,
   cursorLength: 2_000_000,
   allAtOnceBytes: 100 * 1024 * 1024,
   waitingInputs: 100_000,
   waitingWrites: 1_000_000,
+  waitingKeys: 1_000_000,
 } as const;

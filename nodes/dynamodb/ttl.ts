@@ -55,7 +55,8 @@ const UNITS: [RegExp, number][] = [
   [/^(y|years?)$/, 365 * 86_400],
 ];
 
-function durationSeconds(text: string): number | undefined {
+/** Reads lower-case text like "1 day 2h". */
+export function durationSeconds(text: string): number | undefined {
   if (text.length > 100 || !/^(\d+(\.\d+)? *[a-z]+[ ,]*)+$/.test(text)) return undefined;
   let total = 0;
   for (const [, amount, unit = ""] of text.matchAll(/([\d.]+) *([a-z]+)/g)) {

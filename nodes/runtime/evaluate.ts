@@ -2,8 +2,10 @@ import { DynamoError, describeValue, messageOf, quote, toDynamoError } from "../
 import { type Attribute, Attributes } from "../dynamodb/expressions/attributes";
 import { parseExactJson } from "../dynamodb/values/json";
 import { ExactNumber, isNumberText } from "../dynamodb/values/numbers";
+import type { Shape } from "../dynamodb/values/shape";
 import type { AttributeRow, Source } from "./fields";
 import type { Message, Red, RedNode } from "./red";
+import { shapeAt } from "./shape-at";
 
 /** Gives a setting's value for one message. Context stores and JSONata answer later; the rest answer at once. */
 export type Getter<Value> = (message: Message) => Value | Promise<Value>;
@@ -140,12 +142,19 @@ export function attributesSetting(evaluator: Evaluator, rows: readonly Attribute
     const source = valueType || "str";
     if (typeof value !== "string") return () => ({ name, type, value });
     const get = evaluator(value, source);
-    const found = (result: unknown): Attribute => ({ name, type, value: result, source: labelOf(value, source) });
+    const shapeIn = source === "msg" ? shapeAt(value) : undefined;
+    const found = (result: unknown, shape?: Shape): Attribute => ({
+      name,
+      type,
+      value: result,
+      source: labelOf(value, source),
+      shape,
+    });
     const failed = (failure: unknown): Attribute => ({ name, type, value: undefined, failure });
     return (message) => {
       try {
         const result = get(message);
-        return result instanceof Promise ? result.then(found, failed) : found(result);
+        return result instanceof Promise ? result.then(found, failed) : found(result, shapeIn?.(message));
       } catch (error) {
         return failed(error);
       }

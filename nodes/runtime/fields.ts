@@ -7,6 +7,8 @@ import type { TypeRule } from "../dynamodb/values/rules";
 export interface Field<Value> {
   schema: Record<string, unknown>;
   default: Value;
+  /** Other ways to write a choice in a hand-written flow. */
+  synonyms?: Record<string, string>;
 }
 
 export type Fields = Record<string, Field<unknown>>;

@@ -15,7 +15,10 @@ export function itemOptions(settings: ItemSettings): ItemOptions {
 }
 
 /** The time in epoch seconds at which a message's items expire, if the node sets one. */
-export function expirySetting(evaluator: Evaluator, settings: ItemSettings): Getter<number | undefined> {
+export function expirySetting(
+  evaluator: Evaluator,
+  settings: Pick<ItemSettings, "expiry" | "expiryType">,
+): Getter<number | undefined> {
   if (isBlank(settings.expiry)) return () => undefined;
   const get = dynamicSetting(evaluator, settings, "expiry", (value) => value);
   // A duration counts from each message, so a constant is only checked now.

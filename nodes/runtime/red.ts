@@ -47,7 +47,6 @@ export interface RedNode {
   error: (error: unknown, message?: Message) => void;
   on(event: "input", listener: (message: Message, send: Send, done: Done) => void): void;
   on(event: "close", listener: (() => void) | ((removed: boolean, done: () => void) => void)): void;
-  removeListener(event: "close", listener: () => void): void;
 }
 
 export interface SendEvent {

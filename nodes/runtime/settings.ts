@@ -37,8 +37,17 @@ export function parseSettings<F extends Fields>(fields: F, config: Record<string
   }
   const settings: Record<string, unknown> = {};
   for (const [name, field] of Object.entries(fields)) {
-    const given = config[name];
+    const written = config[name];
+    const given = typeof written === "boolean" ? (field.synonyms?.[String(written)] ?? written) : written;
     const value = typeof given === "string" ? given.trim() : given;
+    // Node-RED leaves the reference in place when the variable is missing.
+    const variable = typeof value === "string" ? /^\$\{(\S+)\}$/.exec(value)?.[1] : undefined;
+    if (variable) {
+      throw new DynamoError(
+        "INVALID_SETTINGS",
+        `The setting "${name}" names the environment variable ${variable}, which is not set.`,
+      );
+    }
     const choices = field.schema.enum as string[] | undefined;
     const chosen = typeof value === "string" && choices?.find((each) => each.toLowerCase() === value.toLowerCase());
     settings[name] = structuredClone((chosen || (value === "" ? undefined : value)) ?? field.default);

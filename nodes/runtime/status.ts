@@ -68,3 +68,21 @@ export class Trouble {
     return Date.now() - this.#at < TROUBLE_SHOWN_MS ? this.#word : "";
   }
 }
+
+export function writerStatus(
+  { stored, failed, waiting }: Record<"stored" | "failed" | "waiting", number>,
+  trouble: Trouble,
+  word = "stored",
+): Status {
+  const note = waiting > 0 ? trouble.word : "";
+  const text = [
+    `${compact(stored)} ${word}`,
+    failed && `${compact(failed)} failed`,
+    note || (waiting && `${compact(waiting)} waiting`),
+  ];
+  return {
+    fill: note || failed ? "yellow" : waiting ? "blue" : "green",
+    shape: "dot",
+    text: text.filter(Boolean).join(", "),
+  };
+}

@@ -1,6 +1,7 @@
 import { scanFields } from "../runtime/reader/fields";
 import { scanSpec } from "../runtime/reader/read-spec";
 import { startReader } from "../runtime/reader/reader-node";
+import { resumptionFor } from "../runtime/reader/resumption";
 import type { Red } from "../runtime/red";
 import { registerNode } from "../runtime/register-node";
 
@@ -11,7 +12,9 @@ export function registerScan(RED: Red): void {
   registerNode(RED, "scan", scanFields, (context) =>
     startReader(context, {
       specOf: scanSpec(context.evaluator, context.settings),
-      runsAtOnce: SCANS_AT_ONCE,
+      // Runs that resume share one record of progress.
+      runsAtOnce: context.settings.resume === "none" ? SCANS_AT_ONCE : 1,
+      resumption: resumptionFor(context),
       segmentsAtOnce: context.settings.concurrency,
     }),
   );

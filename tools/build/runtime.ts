@@ -1,3 +1,4 @@
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import manifest from "../../package.json";
@@ -18,4 +19,6 @@ export async function buildRuntime(dist: string): Promise<void> {
     footer: { js: "module.exports = module.exports.default;" },
     logLevel: "warning",
   });
+  // The one library that is bundled: the flow library's scorecard allows six dependencies.
+  await cp(join(ROOT, "node_modules", "ajv-formats", "LICENSE"), join(dist, "LICENSE.ajv-formats"));
 }

@@ -2,7 +2,7 @@ import { DynamoError, hasCode } from "../errors";
 import { unlessAborted } from "../waiting";
 import { Backoff } from "./backoff";
 import { CallError, type CallSubject, errorFromNetwork, errorFromReply, parseReply } from "./call-error";
-import { Http, type HttpReply, NetworkError } from "./http";
+import { Http, NetworkError } from "./http";
 import type { ClientOptions } from "./options";
 import { createSigner, type Service, type Signer } from "./signer";
 
@@ -20,7 +20,6 @@ const STREAM_OPERATIONS = new Set(["ListStreams", "DescribeStream", "GetShardIte
 
 // An endpoint that has never answered is more likely mistyped than down.
 const FIRST_CONTACT_MS = 10_000;
-const TOLERATED_CLOCK_SKEW_MS = 60_000;
 
 /** Calls DynamoDB and DynamoDB Streams in wire JSON. The only place that retries a failed call. */
 export class Client {
@@ -28,7 +27,8 @@ export class Client {
   #http: Http | undefined;
   readonly #signers: Partial<Record<Service, Signer | Promise<Signer>>> = {};
   #clockOffsetMs = 0;
-  #hasAnswered = false;
+  /** The Date header of the last reply, and this machine's time when it came. */
+  #lastReply: { date: unknown; at: number } | undefined;
   #closed = false;
 
   constructor(options: ClientOptions) {
@@ -57,9 +57,16 @@ export class Client {
       options.onRetry?.(outcome);
       const budgetMs = options.retryForMs ?? this.options.retryForMs;
       backoff ??= new Backoff();
-      const patienceMs = this.#hasAnswered ? budgetMs : Math.min(budgetMs, FIRST_CONTACT_MS);
+      const patienceMs = this.#lastReply ? budgetMs : Math.min(budgetMs, FIRST_CONTACT_MS);
       if (!(await backoff.pause(patienceMs, options.signal))) throw outcome;
     }
+  }
+
+  /** DynamoDB's time in epoch milliseconds: this machine's, unless the last reply showed that to be off. */
+  now(): number {
+    const behindMs = Date.parse(String(this.#lastReply?.date)) - (this.#lastReply?.at ?? NaN);
+    // The header is rounded down to the second, and took a while to arrive.
+    return behindMs > 0 || behindMs < -1500 ? Date.now() + behindMs + 500 : Date.now();
   }
 
   async close(): Promise<void> {
@@ -79,11 +86,11 @@ export class Client {
       subject.origin = signer.origin;
       subject.region = signer.region;
       const reply = await http.send(request, signal);
-      this.#hasAnswered = true;
+      this.#lastReply = { date: reply.headers.date, at: Date.now() };
       if (reply.status === 200) return reply.body;
       const error = errorFromReply(reply, subject);
       if (error.failure === "credentials") {
-        this.#correctClock(reply);
+        this.#clockOffsetMs = this.now() - Date.now();
         if (this.#signers[service] === signer) delete this.#signers[service];
       }
       return error;
@@ -91,7 +98,7 @@ export class Client {
       signal?.throwIfAborted();
       if (error instanceof NetworkError) return errorFromNetwork(error, subject);
       // Credentials that worked before can be out of reach for a while, like DynamoDB itself.
-      if (hasCode(error, "NO_CREDENTIALS") && this.#hasAnswered) {
+      if (hasCode(error, "NO_CREDENTIALS") && this.#lastReply) {
         delete this.#signers[service];
         return new CallError(error.code, error.message, "passing");
       }
@@ -106,11 +113,6 @@ export class Client {
       delete this.#signers[service];
       throw error;
     }
-  }
-
-  #correctClock({ headers }: HttpReply): void {
-    const skewMs = Date.parse(String(headers.date)) - Date.now();
-    this.#clockOffsetMs = Math.abs(skewMs) > TOLERATED_CLOCK_SKEW_MS ? skewMs : 0;
   }
 }
 

@@ -1,5 +1,4 @@
 import type { Dispatcher } from "undici";
-import EnvHttpProxyAgent from "undici/lib/dispatcher/env-http-proxy-agent.js";
 
 export interface Timeouts {
   connectMs: number;
@@ -43,6 +42,8 @@ export class Http {
 
   constructor(timeouts: Timeouts) {
     this.#timeouts = timeouts;
+    // Loaded on first use, so that Node-RED starts no slower.
+    const { EnvHttpProxyAgent } = require("undici") as typeof import("undici");
     this.#agent = new EnvHttpProxyAgent({
       connectTimeout: timeouts.connectMs,
       // One timer in send() covers these and a silent proxy.

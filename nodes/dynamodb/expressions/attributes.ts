@@ -2,6 +2,7 @@ import { DynamoError, describeValue, quote, toDynamoError } from "../errors";
 import { unpacked } from "../values/declared";
 import { encodeValue } from "../values/encode";
 import { parseTypeName, Rules } from "../values/rules";
+import type { Shape } from "../values/shape";
 import type { TypedValue, TypeName } from "../values/typed";
 import { storableValue } from "../values/typed-input";
 import { ValueError } from "../values/value-error";
@@ -15,6 +16,8 @@ export interface Attribute {
   value: unknown;
   /** Where the value should have been, for the message when it is not: "msg.payload.id". */
   source?: string;
+  /** The remembered type of a value that is part of an item. */
+  shape?: Shape;
   /** Why the value could not be worked out. It matters only if an expression uses the row. */
   failure?: unknown;
 }
@@ -34,6 +37,7 @@ export function typedValueOf(
   declared: TypeName | undefined,
   keyType?: TypeName,
   attribute?: string,
+  shape?: Shape,
 ): TypedValue {
   const typedJson =
     typeof value === "string" && (declared === "L" || declared === "M") && asTypedJson(declared, unpacked(value));
@@ -42,7 +46,7 @@ export function typedValueOf(
   rules.type = declared ?? keyType;
   rules.isKey = !declared && !!keyType;
   try {
-    return encodeValue(value, rules);
+    return encodeValue(value, rules, shape);
   } catch (error) {
     throw attribute === undefined ? error : ValueError.at(attribute, error);
   }
@@ -57,7 +61,7 @@ export class Attributes {
   }
 
   name(placeholder: string): string | undefined {
-    const row = this.#row(placeholder);
+    const row = this.row(placeholder);
     if (!row) return undefined;
     if (typeof row.value === "string" && row.value) return row.value;
     throw new DynamoError(
@@ -67,7 +71,7 @@ export class Attributes {
   }
 
   value(placeholder: string, keyType?: TypeName): TypedValue | undefined {
-    const row = this.#row(placeholder);
+    const row = this.row(placeholder);
     if (!row) return undefined;
     const declared = row.type ? parseTypeName(row.type, placeholder) : undefined;
     if (declared === "NULL" && row.value === undefined && !row.source) return { NULL: true };
@@ -78,14 +82,14 @@ export class Attributes {
       );
     }
     try {
-      return typedValueOf(row.value, declared, keyType);
+      return typedValueOf(row.value, declared, keyType, undefined, row.shape);
     } catch (error) {
       const { code, message } = toDynamoError(error);
       throw new DynamoError(code, `${placeholder}: ${message}`);
     }
   }
 
-  #row(placeholder: string): Attribute | undefined {
+  row(placeholder: string): Attribute | undefined {
     const [row, repeat] = this.#rows.filter(({ name }) => name === placeholder);
     if (repeat)
       throw new DynamoError("INVALID_ATTRIBUTE", `${quote(placeholder)} is in the attributes table twice. Remove one.`);

@@ -60,12 +60,15 @@ function narrow(value: TypedValue, paths: Step[][]): TypedValue | undefined {
 /** The attributes that a user asked for, and the steps that turn DynamoDB's answer into just those. */
 export class Projection {
   readonly requested: Step[][];
+  /** The top-level attributes of which only a part is wanted. */
+  readonly cut: string[];
   readonly #wanted: Step[][];
   readonly #isExact: boolean;
 
   /** `alsoNeeded` are attributes that the node needs for itself, such as the key. */
   constructor(paths: Step[][], alsoNeeded: string[] = []) {
     this.requested = requestPaths([...paths, ...alsoNeeded.map((name) => [name])]);
+    this.cut = paths.filter((path) => path.length > 1).map(([name]) => String(name));
     this.#isExact = this.requested.every((path) =>
       paths.some((own) => own.length === path.length && startsWith(own, path)),
     );

@@ -7,6 +7,8 @@ import type { Position } from "./progress";
 export interface Page {
   segment: number;
   items: TypedItem[];
+  /** The start key after each item, for a read that keeps its place. */
+  keys?: TypedItem[];
   count: number;
   scannedCount: number;
   units: number;

@@ -32,6 +32,8 @@ export interface ReadSpec {
   /** Scan only. */
   totalSegments?: number;
   segments?: string;
+  /** The position is saved after any item, so each must come with its key. */
+  keepsPlace?: boolean;
 }
 
 export interface ReadPlan {
@@ -116,7 +118,7 @@ export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, tt
   const writer = new ExpressionWriter(spec.attributes, description && keyTypes(description));
   const keyNames = source && description && [...new Set([source, description].flatMap(keyOf).map(({ name }) => name))];
   // A limit can end in mid-page, and the cursor is then made from the last item's key.
-  const needsKeys = spec.limit !== undefined && !spec.countOnly;
+  const needsKeys = (spec.limit !== undefined || spec.keepsPlace) && !spec.countOnly;
   const paths = spec.countOnly ? [] : spec.projection.map((path) => writer.resolve(path, "Projection"));
   const projection = paths.length > 0 ? new Projection(paths, needsKeys ? keyNames : []) : undefined;
   const keyCondition =
@@ -149,7 +151,7 @@ export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, tt
     source,
     startKeyNames: needsKeys ? keyNames : undefined,
     projection,
-    partOf: isPartial ? { name: nameWithoutArn(spec.table), id: description?.id } : undefined,
+    partOf: isPartial ? { name: nameWithoutArn(spec.table), id: description?.id, cut: projection?.cut } : undefined,
   };
 }
 

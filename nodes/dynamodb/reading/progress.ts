@@ -14,8 +14,16 @@ export interface Remaining {
   untouched: SegmentRange[];
 }
 
+/** Where a reader gets its segments. */
+export interface SegmentSource {
+  readonly total: number;
+  take(): Position | undefined | Promise<Position | undefined>;
+  /** False once another reader has taken the segment over. */
+  holds?(segment: number): boolean;
+}
+
 /** Hands out segments to read, and records how far each has been dealt with. */
-export class Progress {
+export class Progress implements SegmentSource {
   readonly total: number;
   readonly #untouched: SegmentRange[];
   readonly #begun: Map<number, TypedItem | null>;

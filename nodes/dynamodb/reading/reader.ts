@@ -1,19 +1,21 @@
 import { setImmediate } from "node:timers/promises";
 import type { Pacer } from "../capacity";
 import type { CallOptions, Client } from "../client/client";
-import { DynamoError } from "../errors";
+
 import { nameWithoutArn } from "../tables/table";
 import { getAttribute, type TypedItem } from "../values/typed";
 import { decodeCursor, encodeCursor, fingerprintOf } from "./cursor";
 import { type Arrival, type Page, PageSource } from "./page-source";
 import type { ReadPlan } from "./plan";
-import { type Position, Progress } from "./progress";
-import { parseSegments, SEGMENTS_FOR_UNKNOWN_SIZE, segmentsForSize } from "./segments";
+import { type Position, Progress, type SegmentSource } from "./progress";
+import { SEGMENTS_FOR_UNKNOWN_SIZE, segmentRanges, segmentsForSize } from "./segments";
 
 export interface ReaderOptions extends Pick<CallOptions, "signal" | "onRetry" | "retryForMs"> {
   /** How many segments are read at once. Each holds at most one reply in memory. */
   concurrency: number;
   cursor?: unknown;
+  /** For a scan that keeps its own progress, and so has no cursor. */
+  segments?: SegmentSource;
   pacer?: Pacer;
 }
 
@@ -42,7 +44,7 @@ export class Reader {
     this.#plan = plan;
     this.#options = options;
     this.#source = new PageSource(client, plan, pacer, { table: plan.spec.table, signal, onRetry, retryForMs });
-    this.#progress = this.#startingPoint();
+    this.#progress = options.segments ? undefined : this.#startingPoint();
   }
 
   get table(): string {
@@ -59,30 +61,33 @@ export class Reader {
 
   /** Covers every page that the caller has not finished with. Undefined when nothing is left. */
   get cursor(): string | undefined {
+    if (this.#options.segments) return undefined;
     const { remaining } = this.#progress ?? Progress.fromStart(1);
     return remaining && encodeCursor(remaining, this.#fingerprint());
   }
 
   /** The caller aborts the signal once it stops, which ends the requests that were sent ahead. */
   async *pages(): AsyncGenerator<Page> {
-    const progress = (this.#progress ??= await this.#probe());
-    const probed = this.#arrivals.length;
-    if (probed > 0) progress.take();
-    this.#fillLanes(progress);
+    const segments: SegmentSource = this.#options.segments ?? (this.#progress ??= await this.#probe());
+    const isProbedWhole = this.#arrivals.length > 0;
+    if (isProbedWhole) this.#progress?.take();
+    this.#fillLanes(segments);
     for (;;) {
       while (this.#arrivals.length === 0 && this.#fetching > 0) await new Promise<void>((wake) => (this.#wake = wake));
       const arrival = this.#arrivals.shift();
       if (!arrival) return;
       const page = this.#withinLimit(arrival());
       const isLimitMet = this.count === this.#plan.spec.limit;
-      if (!isLimitMet && probed === 0) {
-        if (page.last) this.#fetch({ segment: page.segment, after: page.last }, progress.total);
-        else this.#fillLanes(progress);
+      if (!isLimitMet && !isProbedWhole) {
+        const goesOn = page.last && (segments.holds?.(page.segment) ?? true);
+        if (goesOn) this.#fetch({ segment: page.segment, after: page.last ?? null }, segments.total);
+        else this.#fillLanes(segments);
       }
-      const { projection } = this.#plan;
+      const { projection, spec, startKeyNames } = this.#plan;
+      if (spec.keepsPlace && startKeyNames) page.keys = page.items.map((item) => startKey(item, startKeyNames));
       if (projection) page.items = page.items.map((item) => projection.narrow(item));
       yield page;
-      progress.advance(page.segment, page.last);
+      this.#progress?.advance(page.segment, page.last);
       if (isLimitMet) return;
       // Parsing several large replies in one turn would hold up the editor and other flows.
       if (page.bytes > LARGE_REPLY_BYTES) await setImmediate();
@@ -99,13 +104,8 @@ export class Reader {
     const { operation, totalSegments, segments = "", limit = Infinity } = this.#plan.spec;
     if (this.#options.cursor !== undefined)
       return new Progress(decodeCursor(this.#options.cursor, this.#fingerprint()));
-    if (totalSegments) return Progress.fromStart(totalSegments, parseSegments(segments, totalSegments));
-    if (segments) {
-      throw new DynamoError(
-        "INVALID_SETTINGS",
-        "Segments needs total segments: every instance must divide the table alike.",
-      );
-    }
+    if (totalSegments || segments)
+      return Progress.fromStart(totalSegments ?? 1, segmentRanges(this.#plan.spec, totalSegments ?? 1));
     if (operation === "Query" || limit < LIMIT_WORTH_SEGMENTS || this.#options.concurrency === 1)
       return Progress.fromStart(1);
     const total = segmentsForSize(this.#plan.source?.sizeBytes ?? 0);
@@ -132,24 +132,27 @@ export class Reader {
     return Progress.fromStart(SEGMENTS_FOR_UNKNOWN_SIZE);
   }
 
-  #fillLanes(progress: Progress): void {
+  #fillLanes(segments: SegmentSource): void {
     // Without keys to cut a page at, a limit is met exactly only by asking for what is missing, one request at a time.
     const lanes = this.#plan.spec.limit !== undefined && !this.#plan.startKeyNames ? 1 : this.#options.concurrency;
     while (this.#fetching + this.#arrivals.length < lanes) {
-      const position = progress.take();
+      const position = segments.take();
       if (!position) return;
-      this.#fetch(position, progress.total);
+      this.#fetch(position, segments.total);
     }
   }
 
-  #fetch(position: Position, total: number): void {
-    const arrive = (arrival: Arrival): void => {
+  #fetch(position: Position | Promise<Position | undefined>, total: number): void {
+    const arrive = (arrival: Arrival | undefined): void => {
       this.#fetching--;
-      this.#arrivals.push(arrival);
+      if (arrival) this.#arrivals.push(arrival);
       this.#wake?.();
     };
+    const fetchFrom = (from: Position): Promise<Arrival> => this.#source.fetch(from, total, this.#mostToExamine());
     this.#fetching++;
-    this.#source.fetch(position, total, this.#mostToExamine()).then(arrive, (error: unknown) =>
+    const fetched =
+      position instanceof Promise ? position.then((from) => from && fetchFrom(from)) : fetchFrom(position);
+    fetched.then(arrive, (error: unknown) =>
       arrive(() => {
         throw error;
       }),
@@ -172,11 +175,14 @@ export class Reader {
     const { startKeyNames } = this.#plan;
     if (page.count > missing && startKeyNames) {
       page.items.length = page.count = missing;
-      const final = page.items.at(-1) as TypedItem;
-      page.last = Object.fromEntries(startKeyNames.map((name) => [name, getAttribute(final, name)])) as TypedItem;
+      page.last = startKey(page.items.at(-1) as TypedItem, startKeyNames);
     }
     this.count += page.count;
     this.scannedCount += page.scannedCount;
     return page;
   }
+}
+
+function startKey(item: TypedItem, names: string[]): TypedItem {
+  return Object.fromEntries(names.map((name) => [name, getAttribute(item, name)])) as TypedItem;
 }

@@ -27,6 +27,18 @@ export function parseSegments(text: string, total: number): SegmentRange[] {
   return merged;
 }
 
+/** The segments that a scan reads, of `total`. */
+export function segmentRanges(
+  { segments = "", totalSegments }: { segments?: string; totalSegments?: number },
+  total: number,
+): SegmentRange[] {
+  if (!segments || totalSegments) return parseSegments(segments, total);
+  throw new DynamoError(
+    "INVALID_SETTINGS",
+    "Segments needs total segments: every instance must divide the table alike.",
+  );
+}
+
 const MEGABYTE = 1024 * 1024;
 const USUAL_SEGMENTS = 16;
 
@@ -40,3 +52,8 @@ export function segmentsForSize(bytes: number): number | undefined {
 
 /** For a table that turned out to be larger than it says. */
 export const SEGMENTS_FOR_UNKNOWN_SIZE = USUAL_SEGMENTS;
+
+/** Fixed before any reading. A shared scan has more than one instance reads at once, which leaves some for the others. */
+export function segmentsForSavedScan(bytes: number, isShared: boolean): number {
+  return isShared ? 4 * USUAL_SEGMENTS : (segmentsForSize(bytes) ?? SEGMENTS_FOR_UNKNOWN_SIZE);
+}

@@ -6,6 +6,7 @@ const MOST_NAMES_IN_A_MAP = 1000;
 const MOST_PATHS = 20_000;
 const MOST_IDENTITIES = 50_000;
 const LONGEST_IDENTITY = 4096;
+const MOST_IDENTITY_TEXT = 8_000_000;
 
 /**
  * Every type that one source has delivered at each path. It answers for items that have lost their own record of
@@ -17,6 +18,7 @@ export class Census {
   isMixed = false;
   readonly #keyNames: string[] | undefined;
   #paths = 0;
+  #identityText = 0;
   #typeMap: TypeMap | undefined;
   /** The census itself stands for a key that was seen with different shapes. */
   readonly #identities = new Map<string, Shape>();
@@ -50,7 +52,10 @@ export class Census {
     const identity = this.#identityOf(item);
     if (identity === undefined) return;
     const earlier = this.#identities.get(identity);
-    if (!earlier && this.#identities.size >= MOST_IDENTITIES) this.#forgetOlderHalf();
+    if (!earlier) {
+      if (this.#identities.size >= MOST_IDENTITIES || this.#identityText >= MOST_IDENTITY_TEXT) this.#forgetOlderHalf();
+      this.#identityText += identity.length;
+    }
     const isContested = earlier && earlier !== shape && shapeSignature(earlier) !== shapeSignature(shape);
     this.#identities.set(identity, isContested ? this.root : shape);
   }
@@ -72,8 +77,10 @@ export class Census {
   }
 
   #forgetOlderHalf(): void {
+    const kept = this.#identities.size / 2;
     for (const identity of this.#identities.keys()) {
-      if (this.#identities.size <= MOST_IDENTITIES / 2) return;
+      if (this.#identities.size <= kept) return;
+      this.#identityText -= identity.length;
       this.#identities.delete(identity);
     }
   }

@@ -2,8 +2,9 @@ import { DynamoError, describeValue, toDynamoError } from "../errors";
 import { changeFrom } from "./change";
 import { Decoder } from "./decode";
 import { encodeItem } from "./encode";
-import { parseExactJson } from "./json";
+import { BrokenLine, parseJsonFile, utf8Text } from "./json-file";
 import { markPartial, originOf, type Recall } from "./origin";
+import { type RowOptions, rowTidier } from "./rows";
 import { Rules, type TypeRule } from "./rules";
 import { compileSchema, type SchemaCheck } from "./schema";
 import { toSdkItem } from "./sdk";
@@ -12,7 +13,7 @@ import { isRecord, type PlainItem, type TypedItem } from "./typed";
 import { looksTyped, requireItem, storableItem } from "./typed-input";
 import { type Content, type Wrapper, wrapperOf } from "./wrappers";
 
-export interface ConverterOptions {
+export interface ConverterOptions extends RowOptions {
   to: "plain" | "typed" | "sdk";
   wrapper: "remove" | "keep";
   binary: "base64" | "buffer";
@@ -21,6 +22,7 @@ export interface ConverterOptions {
 }
 
 export interface Conversion {
+  /** Undefined for blank text. */
   value: unknown;
   /** Present for plain JSON. */
   types?: TypeMap;
@@ -32,6 +34,7 @@ export interface Conversion {
 export class Converter {
   readonly #options: ConverterOptions;
   readonly #rules: Rules | undefined;
+  readonly #tidy: ((row: PlainItem) => PlainItem) | undefined;
   readonly #checkSchema: SchemaCheck | undefined;
   /** One for all messages, so that items joined from several of them can still be told apart. */
   readonly #decoder: Decoder;
@@ -40,12 +43,15 @@ export class Converter {
   constructor(options: ConverterOptions) {
     this.#options = options;
     this.#rules = options.types.length > 0 ? Rules.from(options.types) : undefined;
+    this.#tidy = rowTidier(options, this.#rules?.names ?? []);
     this.#checkSchema = compileSchema(options.schema);
     this.#decoder = new Decoder({ binary: options.binary, fromUser: true });
   }
 
   convert(input: unknown, messageId = "", recall: Recall = originOf): Conversion {
-    const given = typeof input === "string" ? parseExactJson(input.trim()) : input;
+    const text = Buffer.isBuffer(input) ? utf8Text(input) : input;
+    const given = typeof text === "string" ? parseJsonFile(text) : text;
+    if (given === undefined && text !== undefined) return { value: undefined, failed: [] };
     if (!Array.isArray(given) && !isRecord(given)) {
       throw new DynamoError(
         "NOT_AN_ITEM",
@@ -60,7 +66,8 @@ export class Converter {
           converted.push(this.#content(content, recall));
         } catch (error) {
           const { code, message } = toDynamoError(error);
-          failed.push({ item: "item" in content ? content.item : content.record, code, message });
+          const item = "item" in content ? content.item : content.record;
+          failed.push({ item: item instanceof BrokenLine ? item.text : item, code, message });
         }
       }
       return converted;
@@ -87,6 +94,7 @@ export class Converter {
   #content(content: Content, recall: Recall): unknown {
     const item = (value: unknown): PlainItem => this.#item(value, recall);
     if ("record" in content) return changeFrom(content.record, { item, key: (key) => this.#item(key, recall, true) });
+    if (content.item instanceof BrokenLine) throw content.item.error;
     const kept = this.#options.wrapper === "keep" ? this.#wrapperOf(content.item) : undefined;
     return kept ? kept.keep(item) : item(content.item);
   }
@@ -106,7 +114,7 @@ export class Converter {
     const isTyped = to === "plain" || (to === "sdk" && looksTyped(item) && !originOf(item));
     const origin = recall(item);
     let typed = item as TypedItem;
-    if (!isTyped) typed = encodeItem(item, this.#rules, origin?.shape);
+    if (!isTyped) typed = encodeItem(this.#tidy?.(item) ?? item, this.#rules, origin?.shape);
     else if (this.#rules) typed = encodeItem(this.#scratch.key(typed), this.#rules);
     else if (to === "sdk") typed = storableItem(item);
     if (!isKey) this.#checkSchema?.(this.#scratch.key(typed));

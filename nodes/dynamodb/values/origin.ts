@@ -5,6 +5,8 @@ import { isRecord, type PlainItem } from "./typed";
 export interface TableIdentity {
   name: string;
   id: string | undefined;
+  /** The top-level attributes that were read only in part. */
+  cut?: string[];
 }
 
 /** What is remembered about an item that a node delivered. */

@@ -6,12 +6,22 @@ let util: Util | undefined;
 
 const bytesOf = (base64: string): Uint8Array => new Uint8Array(Buffer.from(base64, "base64"));
 
+function wrapped(digits: string): unknown {
+  util ??= require("@aws-sdk/util-dynamodb") as Util;
+  return util.NumberValueImpl.from(digits);
+}
+
 /** As util-dynamodb gives numbers, except that a NumberValue stands in where it would round or throw. */
 function sdkNumber(digits: string): unknown {
   const number = plainNumber(digits);
   if (typeof number === "number") return number;
-  util ??= require("@aws-sdk/util-dynamodb") as Util;
-  return /^-?\d+$/.test(digits) ? BigInt(digits) : util.NumberValueImpl.from(digits);
+  return /^-?\d+$/.test(digits) ? BigInt(digits) : wrapped(digits);
+}
+
+/** util-dynamodb treats every member of a set as it treats the first, so they must all have one form. */
+function sdkNumberSet(members: string[]): Set<unknown> {
+  const numbers = members.map(sdkNumber);
+  return new Set(numbers.every((number) => typeof number === typeof numbers[0]) ? numbers : members.map(wrapped));
 }
 
 function sdkValue(value: TypedValue): unknown {
@@ -20,7 +30,7 @@ function sdkValue(value: TypedValue): unknown {
   if (value.L) return value.L.map(sdkValue);
   if (value.B !== undefined) return bytesOf(value.B);
   if (value.SS) return new Set(value.SS);
-  if (value.NS) return new Set(value.NS.map(sdkNumber));
+  if (value.NS) return sdkNumberSet(value.NS);
   if (value.BS) return new Set(value.BS.map(bytesOf));
   return value.S ?? value.BOOL ?? null;
 }

@@ -14,7 +14,7 @@ import { type PlainItem, setAttribute, type TypedItem, type TypedValue } from ".
 import { requireItem, storableItem } from "../values/typed-input";
 import { tooLarge } from "../values/value-error";
 import { hasTypedKey, KeyCheck, pickKey } from "./keys";
-import { type RowOptions, rowTidier } from "./rows";
+import { type RowOptions, rowTidier } from "../values/rows";
 
 /** A writer's settings for turning what a flow holds into items. */
 export interface ItemOptions extends RowOptions {

@@ -4,7 +4,10 @@ import { type KeyAttribute, type Keyed, keyOf, type Table } from "../tables/tabl
 import { canonicalNumber } from "../values/numbers";
 import { valueSize } from "../values/size";
 import { getAttribute, isRecord, setAttribute, type TypedItem, typeOf } from "../values/typed";
-import { looseName } from "./rows";
+import { looseName } from "../values/rows";
+
+/** Refusals that an outdated description of the table could cause. */
+export const KEY_ERRORS = ["MISSING_KEY", "INVALID_KEY", "TYPE_MISMATCH", "TTL_UNKNOWN"];
 
 export function missingKey(item: Record<string, unknown>, name: string): DynamoError {
   const names = Object.keys(item);

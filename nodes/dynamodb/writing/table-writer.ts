@@ -5,6 +5,7 @@ import { LIMITS } from "../limits";
 import { Queue } from "../queue";
 import { BatchSender, ITEM_ERRORS } from "./batch-sender";
 import { type ItemContext, type ItemOptions, ItemPreparer } from "./item-preparer";
+import { KEY_ERRORS } from "./keys";
 import { PendingWrites, type Reporter, type Write } from "./pending-writes";
 import { type BatchOperation, estimatedUnits, REQUEST_BUILDERS, type WriteRequest } from "./write-request";
 
@@ -33,7 +34,6 @@ const MOST_BATCH_TEXT = 2_000_000;
 const MOST_TAKEN_AT_ONCE = 2000;
 const DESCRIPTION_FRESH_MS = 60_000;
 const KEY_DOUBT_MS = 5000;
-const KEY_ERRORS = ["MISSING_KEY", "INVALID_KEY", "TYPE_MISMATCH", "TTL_UNKNOWN"];
 
 /** Gathers the writes to one table into batches and keeps as many in flight as the table bears. */
 export class TableWriter {

@@ -17,7 +17,7 @@ export interface Watcher {
   wake(): void;
 }
 
-type Spied = "error" | "warn" | "send";
+type Spied = "error" | "warn" | "send" | "close";
 
 /** Follows tickets from node to node with Node-RED's hooks, which are installed only while some reader runs. */
 export class Tracker {
@@ -157,7 +157,7 @@ export class Tracker {
     // The parts stand in for the message from here on.
     if (node.type === "split") ticket.acknowledge();
     if (station.gathers && ticket.stations.includes(station)) {
-      // Join and Batch also finish the messages that they throw away when they close or are reset.
+      // Join and Batch also finish the messages that they throw away when they are reset or overflow.
       if (!station.hasJustSent && node.wires?.some((wires) => wires.length > 0))
         ticket.fail(`${station.label} dropped it`);
       station.joined?.descendFrom(ticket, true);
@@ -190,9 +190,11 @@ export class Tracker {
       this.#switches++;
       this.#spyOnSwitch(station);
     }
-    const onClose = (): void => this.#onClose(station);
-    node.on("close", onClose);
-    this.#undo.push(() => node.removeListener("close", onClose));
+    // Before the node's own close handlers: Delay, Join and Batch finish the messages that they are about to drop.
+    this.#spy(node, "close", (close) => {
+      this.#onClose(station);
+      return close();
+    });
     return station;
   }
 
@@ -220,13 +222,13 @@ export class Tracker {
   #spy(
     node: RedNode,
     method: Spied,
-    around: (callOriginal: () => void, first: unknown, second: unknown) => void,
+    around: (callOriginal: () => unknown, first: unknown, second: unknown) => unknown,
   ): void {
-    const methods = node as unknown as Record<Spied, (...values: unknown[]) => void>;
+    const methods = node as unknown as Record<Spied, (...values: unknown[]) => unknown>;
     const original = methods[method];
     if (this.#spies.has(original)) return;
     const wasOwn = Object.hasOwn(node, method);
-    const spy = (...values: unknown[]): void => around(() => original.apply(node, values), values[0], values[1]);
+    const spy = (...values: unknown[]): unknown => around(() => original.apply(node, values), values[0], values[1]);
     this.#spies.add((methods[method] = spy));
     this.#undo.push(() => {
       if (methods[method] !== spy) return;

@@ -1,3 +1,4 @@
+import { checkpointFields } from "../checkpoint-fields";
 import {
   attributesField,
   binaryField,
@@ -37,6 +38,8 @@ export const scanFields = {
   ...dynamic("segments"),
   /** Segments read at once. */
   concurrency: integer(1, 256, 16),
+  resume: { ...choice("none", "file", "table"), synonyms: { true: "file", false: "none" } },
+  ...checkpointFields,
 };
 
 export const queryFields = {

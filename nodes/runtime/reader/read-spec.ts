@@ -1,3 +1,4 @@
+import { DynamoError } from "../../dynamodb/errors";
 import { parseCondition } from "../../dynamodb/expressions/condition";
 import { formatPath } from "../../dynamodb/expressions/path";
 import { parseProjection } from "../../dynamodb/expressions/projection";
@@ -54,9 +55,17 @@ function readerGetters(evaluator: Evaluator, settings: ReaderSettings): Getters<
 }
 
 export function scanSpec(evaluator: Evaluator, settings: ScanSettings): Getter<RunSpec> {
+  const resumes = settings.resume !== "none";
+  if (resumes && (settings.cursor || settings.output === "all" || settings.output === "count")) {
+    throw new DynamoError(
+      "INVALID_SETTINGS",
+      "A scan that resumes keeps its own place, and sends a message per item or per page. Change the output, or clear the cursor.",
+    );
+  }
   return gettersOf<RunSpec>({
     ...readerGetters(evaluator, settings),
     operation: () => "Scan",
+    keepsPlace: () => resumes,
     totalSegments: dynamicSetting(
       evaluator,
       settings,

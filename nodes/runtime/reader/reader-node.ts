@@ -8,12 +8,14 @@ import type { Behaviour, NodeContext } from "../register-node";
 import { compact, Trouble } from "../status";
 import type { ReaderSettings } from "./fields";
 import type { RunSpec } from "./read-spec";
+import type { Resumption } from "./resumption";
 import { Run, type RunContext, type Summary } from "./run";
 
 export interface ReaderKind {
   specOf: Getter<RunSpec>;
   runsAtOnce: number;
   segmentsAtOnce: number;
+  resumption?: Resumption;
 }
 
 function finalStatus({ count, failed, unfinished, cancelled }: Summary): Status {
@@ -37,15 +39,18 @@ export function startReader(nodeContext: NodeContext<ReaderSettings>, kind: Read
   const capacity = parseCapacity(settings.capacity);
   const slots = new Slots(kind.runsAtOnce);
   const runs = new Set<Run>();
-  const reading = new Set<Run>();
+
   const trouble = new Trouble();
   let busySince = 0;
   let finishedItems = 0;
 
   const progress = (): Status => {
-    const active = [...reading];
-    const count = active.reduce((sum, run) => sum + run.count, finishedItems);
-    const waitingFor = (active.find((run) => run.waitingFor) ?? runs.values().next().value)?.waitingFor;
+    let count = finishedItems;
+    let waitingFor = "";
+    for (const run of runs) {
+      count += run.count;
+      waitingFor ||= run.waitingFor;
+    }
     const rate = `${compact((1000 * count) / Math.max(100, Date.now() - busySince))}/s`;
     const note = waitingFor ? `waiting for ${waitingFor}` : trouble.word;
     return { fill: note ? "yellow" : "blue", shape: "dot", text: `${compact(count)} items, ${note || rate}` };
@@ -55,6 +60,9 @@ export function startReader(nodeContext: NodeContext<ReaderSettings>, kind: Read
     connection: nodeContext.connect(),
     pacer: capacity && new Pacer(capacity),
     segmentsAtOnce: kind.segmentsAtOnce,
+    slots,
+    resumption: kind.resumption,
+    isOnlyRun: () => runs.size === 1,
     needsAck: watchForAck(RED, node),
     onProgress: () => status.show(progress),
     onRetry(isThrottled) {
@@ -75,25 +83,14 @@ export function startReader(nodeContext: NodeContext<ReaderSettings>, kind: Read
       if (runs.size === 0) [busySince, finishedItems] = [Date.now(), 0];
       const run = new Run(context, message, send);
       runs.add(run);
-      let failure: unknown;
+      let summary: Summary;
       try {
         // Evaluated on arrival: context values may have changed by the time that the run gets its turn.
-        const spec = await kind.specOf(message);
-        await slots.run(async () => {
-          reading.add(run);
-          try {
-            await run.read(spec);
-          } finally {
-            reading.delete(run);
-            finishedItems += run.count;
-          }
-        });
-        await run.settle(() => runs.size === 1);
-      } catch (error) {
-        failure = error;
+        summary = await run.execute(kind.specOf(message));
+      } finally {
+        runs.delete(run);
+        finishedItems += run.count;
       }
-      runs.delete(run);
-      const summary = run.finish(failure);
       status.show(runs.size > 0 ? progress : finalStatus({ ...summary, count: finishedItems }));
     },
   };

@@ -1,14 +1,14 @@
 import type { Pacer } from "../../dynamodb/capacity";
 import type { Connection } from "../../dynamodb/connection";
 import { DynamoError, hasCode, quote } from "../../dynamodb/errors";
-import { LIMITS } from "../../dynamodb/limits";
 import { planRead, type ReadPlan } from "../../dynamodb/reading/plan";
 import { Reader } from "../../dynamodb/reading/reader";
+import type { SavedScan } from "../../dynamodb/reading/saved-scan";
+import type { Slots } from "../../dynamodb/slots";
 import { keyOf } from "../../dynamodb/tables/table";
 import { Decoder } from "../../dynamodb/values/decode";
-import { markPartial } from "../../dynamodb/values/origin";
-import type { PlainItem } from "../../dynamodb/values/typed";
 import { createAborter } from "../../dynamodb/waiting";
+import { KEY_ERRORS } from "../../dynamodb/writing/keys";
 import { Outlet } from "../flow-control/outlet";
 import { ticketOf } from "../flow-control/ticket";
 import { trackerFor } from "../flow-control/tracker";
@@ -17,6 +17,8 @@ import type { Message, Send } from "../red";
 import type { NodeContext } from "../register-node";
 import type { ReaderSettings } from "./fields";
 import type { RunSpec } from "./read-spec";
+import type { Resumption } from "./resumption";
+import { isSequence, type Round, sendAll, settle } from "./round";
 import { Sequence } from "./sequence";
 
 /** What the runs of one node share. */
@@ -24,9 +26,13 @@ export interface RunContext extends NodeContext<ReaderSettings> {
   connection: Connection;
   pacer: Pacer | undefined;
   segmentsAtOnce: number;
+  /** A run has a slot while it reads, and not while it only waits for the flow. */
+  slots: Slots;
+  resumption: Resumption | undefined;
   needsAck(): boolean;
+  isOnlyRun: () => boolean;
   onRetry(isThrottled: boolean): void;
-  onProgress(): void;
+  onProgress: () => void;
 }
 
 export interface Summary {
@@ -38,9 +44,12 @@ export interface Summary {
   failed: number;
   /** Items that a node downstream still holds. Absent when there are none. */
   unfinished?: number;
+  resumed?: true;
   cancelled?: true;
   cursor?: string;
 }
+
+const ENDED = new DynamoError("CANCELLED", "The run has ended.");
 
 /** One Scan or Query, from its input message to its summary. */
 export class Run {
@@ -48,11 +57,14 @@ export class Run {
   readonly #input: Message;
   readonly #send: Send;
   readonly #startedAt = Date.now();
-  readonly #aborter = createAborter();
-  #reader: Reader | undefined;
+  #aborter: AbortController | undefined;
+  #table: string | undefined;
   #outlet: Outlet | undefined;
-  #sequence: Sequence | undefined;
-  #hasReadAll = false;
+  /** More than one only when a shared scan takes over from another instance. */
+  readonly #rounds: Round[] = [];
+  #hasSentAll = false;
+  #isResumed = false;
+  #isRetry = false;
 
   constructor(context: RunContext, input: Message, send: Send) {
     this.#context = context;
@@ -60,9 +72,14 @@ export class Run {
     this.#send = send;
   }
 
-  /** Items delivered, or counted, so far. */
+  /** Made on first use, since many runs can be waiting for their turn. */
+  get signal(): AbortSignal {
+    return (this.#aborter ??= createAborter()).signal;
+  }
+
+  /** Items delivered, or gathered for one message, so far. */
   get count(): number {
-    return (this.#context.settings.output === "item" ? this.#sequence?.count : this.#reader?.count) ?? 0;
+    return this.#total(({ output, sequence, reader }) => (isSequence(output) ? sequence.count : reader.count));
   }
 
   get waitingFor(): string {
@@ -70,93 +87,104 @@ export class Run {
   }
 
   stop(reason: unknown): void {
-    this.#aborter.abort(reason);
+    (this.#aborter ??= createAborter()).abort(reason);
   }
 
-  /** Reads everything and sends it into the flow. */
-  async read(spec: RunSpec): Promise<void> {
-    const { RED, node, settings, connection, pacer, segmentsAtOnce } = this.#context;
-    const { signal } = this.#aborter;
+  /** Ends with a summary, also after `msg.reset`, or throws. */
+  async execute(specified: RunSpec | Promise<RunSpec>): Promise<Summary> {
+    const { slots, isOnlyRun } = this.#context;
+    let failure: unknown;
+    try {
+      const spec = await specified;
+      this.#table = spec.table;
+      const round = await slots.run(() => this.#start(spec));
+      if (round) await settle(round, isOnlyRun);
+    } catch (error) {
+      failure = error;
+    }
+    return this.#finish(failure);
+  }
+
+  /** Gives the round that the flow has yet to finish, unless the run has waited for that itself. */
+  async #start(spec: RunSpec): Promise<Round | undefined> {
+    const { connection, resumption } = this.#context;
+    const { signal } = this;
+    const wasDescribed = connection.catalog.knows(spec.table);
     signal.throwIfAborted();
-    const plan = await planRead(connection, spec, signal);
-    const reader = (this.#reader = new Reader(connection.client, plan, {
+    try {
+      const plan = await planRead(connection, spec, signal);
+      if (!resumption) return await this.#read(plan, spec.cursor, undefined);
+      const stop = (reason: unknown): void => this.stop(reason);
+      this.#isResumed = (
+        await resumption(plan, { signal, stop, round: (saved) => this.#savedRound(plan, saved) })
+      ).resumed;
+      return undefined;
+    } catch (error) {
+      // The table may have been re-created with other keys since it was described.
+      const mayBeOutdated = wasDescribed && !this.#isRetry && hasCode(error, ...KEY_ERRORS, "ValidationException");
+      if (!mayBeOutdated || this.#rounds.some(({ reader }) => reader.count > 0 || reader.isReadingAhead)) throw error;
+      this.#isRetry = true;
+      connection.catalog.forget(spec.table);
+      return this.#start(spec);
+    }
+  }
+
+  async #savedRound(plan: ReadPlan, saved: SavedScan): Promise<boolean> {
+    const { limit } = plan.spec;
+    const rest = limit === undefined ? plan : { ...plan, spec: { ...plan.spec, limit: limit - this.count } };
+    await settle(await this.#read(rest, undefined, saved), () => true);
+    return this.count !== limit;
+  }
+
+  async #read(plan: ReadPlan, cursor: unknown, saved: SavedScan | undefined): Promise<Round> {
+    const { RED, node, settings, connection, pacer, segmentsAtOnce, onProgress } = this.#context;
+    const { signal } = this;
+    const { description, partOf, spec } = plan;
+    const reader = new Reader(connection.client, plan, {
       concurrency: segmentsAtOnce,
-      cursor: spec.cursor,
+      cursor,
+      segments: saved,
       pacer,
       signal,
       onRetry: ({ failure }) => this.#context.onRetry(failure === "throttled"),
-    }));
-    const outlet = (this.#outlet = new Outlet(trackerFor(RED), {
+    });
+    const outlet = (this.#outlet ??= new Outlet(trackerFor(RED), {
       node,
       send: this.#send,
       window: settings.window,
       stallTimeoutMs: settings.stallTimeout * 1000,
       needsAck: this.#context.needsAck(),
       parent: ticketOf(this.#input),
-      onWaiting: () => this.#context.onProgress(),
+      onWaiting: onProgress,
     }));
-    const decoder = this.#decoderFor(plan);
-    const sequence = (this.#sequence = new Sequence({
+    const keyNames = description && keyOf(description).map(({ name }) => name);
+    const decoder =
+      settings.format === "plain" ? new Decoder({ binary: settings.binary, partOf, keyNames }) : undefined;
+    const sequence = new Sequence({
       outlet,
       decoder,
+      partOf,
       copyInput: copierOf(RED, this.#input),
       outerParts: this.#input.parts,
       table: spec.table,
       index: spec.index,
-    }));
-
-    const all: PlainItem[] = [];
-    let allBytes = 0;
-    for await (const page of reader.pages()) {
-      const items = decoder ? decoder.items(page.items) : markPartial(page.items, plan.partOf);
-      if (settings.output === "item") {
-        const bytes = Math.ceil(page.bytes / items.length);
-        for (const item of items) {
-          if (!outlet.hasRoom) await this.#room(outlet);
-          sequence.add(item, bytes);
-        }
-      } else if (settings.output === "page" && items.length > 0) {
-        if (!outlet.hasRoom) await this.#room(outlet);
-        sequence.add(items, page.bytes);
-      } else if (settings.output === "all") {
-        if (items.length > 0 && (allBytes += page.bytes) > LIMITS.allAtOnceBytes)
-          throw tooLargeAtOnce(spec.table, all.length);
-        for (const item of items) all.push(item);
-      }
-      this.#context.onProgress();
-    }
-    if (!outlet.hasRoom) await this.#room(outlet);
-    this.#hasReadAll = true;
-    if (this.#isSequence) sequence.end(true);
-    else sequence.sendWhole(settings.output === "all" ? all : reader.count, allBytes, reader.cursor);
+    });
+    const round = { plan, reader, outlet, sequence, decoder, saved, output: settings.output, signal, onProgress };
+    this.#rounds.push(round);
+    await sendAll(round);
+    this.#hasSentAll = true;
+    return round;
   }
 
-  /** Waits for the flow to finish with the last item. */
-  async settle(isOnlyRun: () => boolean): Promise<void> {
-    const outlet = this.#outlet as Outlet;
-    const { signal } = this.#aborter;
-    await outlet.quiet(signal);
-    // A Join that is shared with other runs is left to gather theirs too. Flushing one can fill the next.
-    while (this.#isSequence && isOnlyRun()) {
-      const join = outlet.holders().find(({ needsFlush }) => needsFlush);
-      const { held } = outlet.items;
-      if (!join) break;
-      join.flush(this.#sequence?.id);
-      await outlet.quiet(signal);
-      if (outlet.items.held === held && outlet.holders().includes(join)) break;
-    }
-    await outlet.settled(signal);
-  }
-
-  /** Ends the run in one of three ways: with a summary, with a summary after `msg.reset`, or with the error. */
-  finish(error?: unknown): Summary {
+  #finish(error: unknown): Summary {
     const isCancelled = hasCode(error, "CANCELLED");
     const isClosing = this.#context.signal.aborted;
+    const last = this.#rounds.at(-1);
     // The cursor is already past the message that was kept back.
-    if (!isClosing) this.#sequence?.end(false);
-    if (!this.#hasReadAll || this.#reader?.isReadingAhead) this.stop(error ?? STOPPED);
+    if (!isClosing) last?.sequence.end(false);
+    if (last?.reader.isReadingAhead) this.stop(ENDED);
     this.#outlet?.close();
-    const cursor = this.#isSequence || this.#hasReadAll ? this.#reader?.cursor : undefined;
+    const cursor = last && (isSequence(last.output) || this.#hasSentAll) ? last.reader.cursor : undefined;
     if (error !== undefined && !isCancelled) {
       if (cursor && !isClosing) setFacts(this.#input, { cursor, count: this.count });
       throw error;
@@ -165,58 +193,38 @@ export class Run {
     if (isCancelled) summary.cancelled = true;
     if (cursor) summary.cursor = cursor;
     const { complete: _complete, ...others } = this.#input;
-    this.#send([null, { ...others, payload: summary, dynamodb: { table: this.#reader?.table } }]);
+    this.#send([null, { ...others, payload: summary, dynamodb: { table: this.#table } }]);
     if (!isCancelled) this.#reportLeftovers(summary);
     return summary;
   }
 
-  get #isSequence(): boolean {
-    return this.#context.settings.output === "item" || this.#context.settings.output === "page";
-  }
-
-  async #room(outlet: Outlet): Promise<void> {
-    this.#context.onProgress();
-    await outlet.room(this.#aborter.signal);
-  }
-
-  #decoderFor({ description, partOf }: ReadPlan): Decoder | undefined {
-    const { format, binary } = this.#context.settings;
-    const keyNames = description && keyOf(description).map(({ name }) => name);
-    return format === "plain" ? new Decoder({ binary, partOf, keyNames }) : undefined;
+  #total(count: (round: Round) => number): number {
+    return this.#rounds.reduce((sum, round) => sum + count(round), 0);
   }
 
   #summary(): Summary {
     const outlet = this.#outlet;
     const summary: Summary = {
-      count: this.#sequence?.count ?? 0,
-      scannedCount: this.#reader?.scannedCount ?? 0,
-      consumedCapacity: this.#reader?.consumedCapacity ?? 0,
+      count: this.#total(({ sequence }) => sequence.count),
+      scannedCount: this.#total(({ reader }) => reader.scannedCount),
+      consumedCapacity: this.#total(({ reader }) => reader.consumedCapacity),
       elapsedMs: Date.now() - this.#startedAt,
       failed: outlet ? outlet.errors + outlet.lost : 0,
     };
     const unfinished = outlet ? outlet.items.busy + outlet.items.held + outlet.items.abandoned : 0;
     if (unfinished > 0) summary.unfinished = unfinished;
+    if (this.#isResumed) summary.resumed = true;
     return summary;
   }
 
   /** Errors have been reported by the nodes that had them. What went missing without one is reported here. */
   #reportLeftovers({ count }: Summary): void {
     const { lost, items, problem } = this.#outlet as Outlet;
-    const of = `of ${count} items from table ${quote(this.#reader?.table ?? "")}`;
+    if (lost + items.abandoned === 0) return;
+    const of = `of ${count} items from table ${quote(this.#table ?? "")}`;
     if (lost > 0) throw new DynamoError("ITEMS_LOST", `${lost} ${of} were not processed: ${problem}. Run it again.`);
-    if (items.abandoned > 0) {
-      this.#context.node.warn(
-        `${items.abandoned} ${of} may not have been processed: ${problem}. If it is only slow, raise the stall timeout.`,
-      );
-    }
+    this.#context.node.warn(
+      `${items.abandoned} ${of} may not have been processed: ${problem}. If it is only slow, raise the stall timeout.`,
+    );
   }
-}
-
-const STOPPED = new DynamoError("CANCELLED", "The run has ended.");
-
-function tooLargeAtOnce(table: string, items: number): DynamoError {
-  return new DynamoError(
-    "RESULT_TOO_LARGE",
-    `The result from table ${quote(table)} passed ${LIMITS.allAtOnceBytes / 2 ** 20} MB after ${items} items, too much for one message. Set the output to a message per item or per page, or set a limit.`,
-  );
 }

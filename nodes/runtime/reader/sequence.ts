@@ -1,7 +1,9 @@
-import type { Decoder } from "../../dynamodb/values/decode";
+import { Decoder } from "../../dynamodb/values/decode";
+import type { TableIdentity } from "../../dynamodb/values/origin";
 import type { PlainItem } from "../../dynamodb/values/typed";
 import type { TypeMap } from "../../dynamodb/values/shape";
 import type { Outlet } from "../flow-control/outlet";
+import type { Ticket } from "../flow-control/ticket";
 import { newMessageId } from "../messages";
 import type { Message } from "../red";
 
@@ -14,12 +16,18 @@ export interface SequenceOptions {
   index: string;
   /** Undefined for typed output. */
   decoder: Decoder | undefined;
+  partOf: TableIdentity | undefined;
 }
 
-interface Part {
+export interface Part {
+  /** Undefined until the message is sent. */
+  ticket: Ticket | undefined;
   payload: PlainItem | PlainItem[];
   bytes: number;
 }
+
+// A part outlives its message while a checkpoint waits for it, and must not keep the items alive.
+const NOTHING: PlainItem = {};
 
 /** The data messages of one run. One is always kept back, so that the last can carry `parts.count`. */
 export class Sequence {
@@ -27,16 +35,19 @@ export class Sequence {
   count = 0;
   readonly #options: SequenceOptions;
   readonly id = newMessageId();
+  /** Typed messages show no types, but a writer must still learn that their items are not whole. */
+  readonly #typedOrigin: TypeMap | undefined;
   #index = 0;
   #kept: Part | undefined;
 
   constructor(options: SequenceOptions) {
     this.#options = options;
+    this.#typedOrigin = options.partOf && new Decoder({ partOf: options.partOf }).typesOfMany();
   }
 
-  add(payload: Part["payload"], bytes: number): void {
+  add(payload: Part["payload"], bytes: number): Part {
     this.#sendKept(false);
-    this.#kept = { payload, bytes };
+    return (this.#kept = { ticket: undefined, payload, bytes });
   }
 
   /** An incomplete run has no count, so that a Join does not pass off part of a table as all of it. */
@@ -56,8 +67,9 @@ export class Sequence {
   }
 
   #sendKept(isLast: boolean): void {
-    if (!this.#kept) return;
-    const { payload, bytes } = this.#kept;
+    const part = this.#kept;
+    if (!part) return;
+    const { payload, bytes } = part;
     const { decoder, outerParts } = this.#options;
     this.#kept = undefined;
     const id = newMessageId();
@@ -73,7 +85,8 @@ export class Sequence {
     if (isLast) parts.count = this.#index;
     if (outerParts) parts.parts = { ...outerParts };
     message.parts = parts;
-    this.#send(message, isPage ? payload.length : 1, bytes);
+    part.payload = NOTHING;
+    part.ticket = this.#send(message, isPage ? payload.length : 1, bytes);
   }
 
   #message(payload: unknown, types: TypeMap | undefined, id = newMessageId()): Message {
@@ -88,8 +101,13 @@ export class Sequence {
     return message;
   }
 
-  #send(message: Message, items: number, bytes: number): void {
+  #send(message: Message, items: number, bytes: number): Ticket {
     this.count += items;
-    this.#options.outlet.send(message, items, bytes, message.dynamodb?.types as TypeMap | undefined);
+    return this.#options.outlet.send(
+      message,
+      items,
+      bytes,
+      (message.dynamodb?.types as TypeMap | undefined) ?? this.#typedOrigin,
+    );
   }
 }
