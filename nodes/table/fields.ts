@@ -1,46 +1,36 @@
 import { choice, flag, integer, rows, STRING, tableFields, text } from "../runtime/fields";
 import { sourceFields } from "../runtime/operation-fields";
 
-export interface IndexRow {
-  name: string;
-  /** "global" (the default) or "local". */
-  scope?: string;
-  partitionKey?: string;
-  partitionType?: string;
-  sortKey?: string;
-  sortType?: string;
-  /** "ALL" (the default), "KEYS_ONLY" or "INCLUDE". */
-  projection?: string;
-  /** Names, separated by commas. */
-  include?: string;
-  readUnits?: string;
-  writeUnits?: string;
+/** Provisioned units a second, or the maximum of an on-demand table, where 0 is none. */
+const units = integer(0, 100_000_000);
+
+/** Names and types are separated by commas: a global index's key can have several attributes. */
+export const indexFields = {
+  name: text(),
+  scope: choice("global", "local"),
+  partitionKey: text(),
+  partitionType: text("S"),
+  sortKey: text(),
+  sortType: text("S"),
+  projection: choice("ALL", "KEYS_ONLY", "INCLUDE"),
+  include: text(),
+  readUnits: units,
+  writeUnits: units,
+};
+
+export type IndexRow = Partial<Record<keyof typeof indexFields, string>>;
+
+export function namesIn(list: string): string[] {
+  return list.split(",").flatMap((name) => name.trim() || []);
 }
 
-const units = integer(1, 100_000_000);
-
-/** What a table should be like. "keep" leaves a table as it is, and gives a new one DynamoDB's default. */
 export const definitionFields = {
   partitionKey: text(),
   partitionType: choice("S", "N", "B"),
   sortKey: text(),
   sortType: choice("S", "N", "B"),
   /** On update: the global indexes to add. */
-  indexes: rows<IndexRow>(
-    {
-      name: STRING,
-      scope: STRING,
-      partitionKey: STRING,
-      partitionType: STRING,
-      sortKey: STRING,
-      sortType: STRING,
-      projection: STRING,
-      include: STRING,
-      readUnits: STRING,
-      writeUnits: STRING,
-    },
-    ["name"],
-  ),
+  indexes: rows<Pick<IndexRow, "name">>({ name: STRING }, ["name"]),
   /** Names, separated by commas. */
   removeIndexes: text(),
   billing: choice("keep", "on-demand", "provisioned"),
@@ -63,9 +53,23 @@ export const tableNodeFields = {
   acceptExisting: flag(),
   /** Describe and delete give null for a table that is not there. */
   acceptMissing: flag(),
-  /** The table's name once more. "*" stands for any characters. */
+  /** The table's name once more. */
   confirmDelete: text(),
   /** Seconds. Blank: as long as it takes. */
   timeout: integer(1, 604_800),
   target: text("payload"),
 };
+
+/** Whether the confirmation names this table. In it, "*" stands for any characters. */
+export function confirms(confirmation: string, table: string): boolean {
+  const [first = "", ...others] = confirmation.split("*");
+  const last = others.pop();
+  if (last === undefined) return confirmation === table;
+  let position = first.length;
+  for (const part of others) {
+    position = table.indexOf(part, position);
+    if (position < 0) return false;
+    position += part.length;
+  }
+  return table.startsWith(first) && table.slice(position).endsWith(last);
+}

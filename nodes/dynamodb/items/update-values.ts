@@ -1,0 +1,58 @@
+import { DynamoError, describeValue, toDynamoError } from "../errors";
+import { type Attribute, typedValueOf } from "../expressions/attributes";
+import { unpacked } from "../values/declared";
+import { encodeValue } from "../values/encode";
+import { parseTypeName, type Rules } from "../values/rules";
+import type { TypedValue, TypeName } from "../values/typed";
+
+/** What an update does with a value: stores it, calculates with it, appends it, adds it, or deletes it from a set. */
+export type Use = "store" | "calculate" | "append" | "ADD" | "DELETE";
+
+const isSetType = (type: TypeName | undefined): boolean => type === "SS" || type === "NS" || type === "BS";
+
+export const isSetValue = ({ SS, NS, BS }: TypedValue): boolean => !!(SS ?? NS ?? BS);
+
+function stored({ value, shape }: Attribute, declared: TypeName | undefined, rules: Rules | undefined): TypedValue {
+  return declared ? typedValueOf(value, declared) : encodeValue(value, rules, shape);
+}
+
+/** One value stands for a list of just that value. */
+function appended(row: Attribute, declared: TypeName | undefined, rules: Rules | undefined): TypedValue {
+  const isList = declared ? declared === "L" : Array.isArray(row.value);
+  if (!isList) return { L: [stored(row, declared, rules?.member(0))] };
+  const typed = stored(row, declared, rules);
+  const members = typed.SS?.map((S) => ({ S })) ?? typed.NS?.map((N) => ({ N })) ?? typed.BS?.map((B) => ({ B }));
+  return members ? { L: members } : typed;
+}
+
+/** ADD and DELETE take no list, so an array is a set here, and its repeats do no harm. Undefined for no members. */
+function added(row: Attribute, type: TypeName | undefined, use: "ADD" | "DELETE"): TypedValue | undefined {
+  const content = isSetType(type) || typeof row.value !== "string" ? unpacked(row.value) : row.value;
+  const members: unknown[] = [...new Set(Array.isArray(content) ? content : [content])];
+  if (members.length === 0) return undefined;
+  if (isSetType(type)) return typedValueOf(members, type);
+  const typed = type ? typedValueOf(row.value, type) : encodeValue(content, undefined, row.shape);
+  if (isSetValue(typed) || (use === "ADD" && typed.N !== undefined)) return typed;
+  if (typed.L) return encodeValue(new Set(members));
+  const { S, N, B } = typed;
+  if (use === "DELETE" && (S ?? N ?? B) !== undefined) {
+    return S !== undefined ? { SS: [S] } : N !== undefined ? { NS: [N] } : { BS: [B as string] };
+  }
+  throw new DynamoError(
+    "TYPE_MISMATCH",
+    `${use} takes a number or a set, but this is ${describeValue(row.value)}. Give the value the type N to count, or SS, NS or BS to change a set.`,
+  );
+}
+
+/** A row's own type wins, then the rule for the attribute that is changed, then the remembered type. */
+export function updateValue(row: Attribute, use: Use, rules: Rules | undefined): TypedValue | undefined {
+  const declared = row.type ? parseTypeName(row.type, row.name) : undefined;
+  try {
+    if (use === "store") return stored(row, declared, rules);
+    if (use === "calculate") return typedValueOf(row.value, "N");
+    return use === "append" ? appended(row, declared, rules) : added(row, declared ?? rules?.type, use);
+  } catch (error) {
+    const { code, message } = toDynamoError(error);
+    throw new DynamoError(code, `${row.name}: ${message}`);
+  }
+}

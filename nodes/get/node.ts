@@ -1,0 +1,46 @@
+import { ItemGetter } from "../dynamodb/items/item-getter";
+import { parseTableName } from "../dynamodb/tables/table";
+import { dynamicSetting, gettersOf } from "../runtime/evaluate";
+import type { SettingsOf } from "../runtime/fields";
+import { InOrder } from "../runtime/in-order";
+import { addressSetting, Target, trafficOf } from "../runtime/operation-settings";
+import { projectionFrom } from "../runtime/reader/read-spec";
+import type { Message, Red } from "../runtime/red";
+import { type Behaviour, type NodeContext, registerNode } from "../runtime/register-node";
+import { compact } from "../runtime/status";
+import { getFields } from "./fields";
+
+function start(context: NodeContext<SettingsOf<typeof getFields>>): Behaviour {
+  const { RED, settings, evaluator } = context;
+  const specOf = gettersOf({
+    table: dynamicSetting(evaluator, settings, "table", parseTableName),
+    projection: dynamicSetting(evaluator, settings, "projection", projectionFrom),
+    address: addressSetting(evaluator, settings),
+  });
+  const target = new Target(RED, settings.target);
+  let waiting = 0;
+  const traffic = trafficOf(context, (trouble) => {
+    const note = waiting > 0 ? trouble.word : "";
+    const text = [`${compact(getter.found)} found`, note || (getter.missed && `${compact(getter.missed)} missing`)];
+    return { fill: note ? "yellow" : "green", shape: "dot", text: text.filter(Boolean).join(", ") };
+  });
+  const getter: ItemGetter = new ItemGetter(context.connect(), settings, traffic);
+  const inOrder = new InOrder();
+
+  const lookUp = async (message: Message): Promise<void> => {
+    waiting++;
+    try {
+      const { table, projection, address } = await specOf(message);
+      target.put(message, await getter.get({ table, projection, ...address }), table);
+    } finally {
+      waiting--;
+    }
+    traffic.showProgress();
+  };
+  // Batches overtake each other, and messages must not: the next node may write them.
+  return { input: (message, send) => inOrder.run(lookUp(message), () => send(message)) };
+}
+
+export function registerGet(RED: Red): void {
+  registerNode(RED, "get", getFields, start);
+}

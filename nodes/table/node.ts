@@ -1,0 +1,123 @@
+import { DynamoError, quote } from "../dynamodb/errors";
+import { WriteQueue } from "../dynamodb/items/write-queue";
+import { createRequest, type Definition } from "../dynamodb/tables/definition";
+import { nameWithoutArn, parseTableName } from "../dynamodb/tables/table";
+import { listTables, TableAdmin, type TableOutcome } from "../dynamodb/tables/table-admin";
+import { dynamicSetting, type Evaluator, type Getter, gettersOf, whenReady } from "../runtime/evaluate";
+import type { SettingsOf } from "../runtime/fields";
+import { InOrder } from "../runtime/in-order";
+import { setFacts } from "../runtime/messages";
+import { forgetFacts, sourceSetting, Target } from "../runtime/operation-settings";
+import type { Message, Red } from "../runtime/red";
+import { type Behaviour, type NodeContext, registerNode } from "../runtime/register-node";
+import { definitionFrom, definitionInMessage } from "./definition";
+import { confirms, tableNodeFields } from "./fields";
+
+type Settings = SettingsOf<typeof tableNodeFields>;
+type Work = (admin: TableAdmin) => Promise<TableOutcome>;
+
+const TABLES_AT_ONCE = 10;
+
+function tableSetting(evaluator: Evaluator, settings: Settings): Getter<string> {
+  if (settings.operation === "list") return () => "";
+  return dynamicSetting(evaluator, settings, "table", (value) => {
+    const table = parseTableName(value);
+    const name = nameWithoutArn(table);
+    if (settings.operation !== "delete" || confirms(nameWithoutArn(settings.confirmDelete), name)) return table;
+    throw new DynamoError(
+      "DELETE_NOT_CONFIRMED",
+      `Deleting table ${quote(name)} is not confirmed. Type its name under "Confirm" in the node's dialog.`,
+    );
+  });
+}
+
+function workSetting(evaluator: Evaluator, settings: Settings): Getter<Work> {
+  const { operation, acceptMissing, acceptExisting } = settings;
+  if (operation === "delete") return () => (admin) => admin.delete(acceptMissing);
+  if (operation !== "create" && operation !== "update") return () => (admin) => admin.describe(acceptMissing);
+  const workFor = (definition: Definition): Work => {
+    if (operation === "update") return (admin) => admin.update(definition);
+    // So that a fault in the dialog's definition shows at deploy.
+    createRequest(definition);
+    return (admin) => admin.create(definition, acceptExisting);
+  };
+  if (settings.definitionFrom === "message") {
+    const get = sourceSetting(evaluator, settings);
+    return (message) => whenReady(get(message), (given) => workFor(definitionInMessage(given)));
+  }
+  // What the dialog hides for this operation does not count.
+  const hidden = operation === "update" ? { partitionKey: "", sortKey: "" } : { removeIndexes: "" };
+  const work = workFor(definitionFrom({ ...settings, ...hidden }));
+  return () => work;
+}
+
+function start({ RED, node, settings, status, evaluator, signal, connect }: NodeContext<Settings>): Behaviour {
+  const { operation, timeout } = settings;
+  const specOf = gettersOf({ table: tableSetting(evaluator, settings), work: workSetting(evaluator, settings) });
+  const target = new Target(RED, settings.target);
+  const connection = connect();
+  const changes = operation !== "list" && operation !== "describe";
+  const queue = new WriteQueue(TABLES_AT_ONCE);
+  const inOrder = new InOrder();
+  const aborters = new Set<AbortController>();
+  const stopAll = (reason: unknown): void => aborters.forEach((aborter) => aborter.abort(reason));
+  signal.addEventListener("abort", () => stopAll(signal.reason));
+
+  const perform = async (message: Message, table: string, work: Work, ownSignal: AbortSignal): Promise<string> => {
+    ownSignal.throwIfAborted();
+    if (operation === "list") {
+      const names = await listTables(connection, ownSignal);
+      target.put(message, { value: names });
+      return `${names.length} table${names.length === 1 ? "" : "s"}`;
+    }
+    target.check(message);
+    const showWait = (text: string): void => status.show({ fill: "blue", shape: "ring", text });
+    const { table: value, changed, differences } = await work(new TableAdmin(connection, table, ownSignal, showWait));
+    target.put(message, { value }, table);
+    forgetFacts(message, "changed", "differences");
+    if (changes) setFacts(message, { changed });
+    if (differences?.length) {
+      setFacts(message, { differences });
+      node.warn(`Table ${quote(table)} exists and was left as it is. It differs in: ${differences.join(", ")}.`);
+    }
+    return changed
+      ? `${operation}d`
+      : !value
+        ? "not there"
+        : changes
+          ? "unchanged"
+          : String(value.status).toLowerCase();
+  };
+  return {
+    async input(message, send) {
+      if (message.reset) return stopAll(stoppedWaiting("CANCELLED", "msg.reset ended the wait"));
+      signal.throwIfAborted();
+      const aborter = new AbortController();
+      const giveUp = (): void => aborter.abort(stoppedWaiting("TIMEOUT", `The table was not ready in ${timeout} s`));
+      const timer = timeout ? setTimeout(giveUp, timeout * 1000) : undefined;
+      aborters.add(aborter);
+      try {
+        await inOrder.run(specOf(message), async ({ table, work }) => {
+          const identities = changes ? [nameWithoutArn(table)] : [];
+          const text = await queue.run(identities, () => perform(message, table, work, aborter.signal));
+          status.show({ fill: "green", shape: "dot", text });
+        });
+      } finally {
+        clearTimeout(timer);
+        aborters.delete(aborter);
+      }
+      send(message);
+    },
+  };
+}
+
+function stoppedWaiting(code: string, cause: string): DynamoError {
+  return new DynamoError(
+    code,
+    `${cause}. A change that DynamoDB has begun goes on; send the message again for the rest.`,
+  );
+}
+
+export function registerTable(RED: Red): void {
+  registerNode(RED, "table", tableNodeFields, start);
+}

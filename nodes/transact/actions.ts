@@ -1,0 +1,174 @@
+import { describeValue, quote } from "../dynamodb/errors";
+import { type Attribute, Attributes } from "../dynamodb/expressions/attributes";
+import { parseCondition } from "../dynamodb/expressions/condition";
+import { parseUpdate } from "../dynamodb/expressions/update";
+import {
+  type ActionSpec,
+  checkActionCount,
+  checkOperations,
+  inAction,
+  invalidTransaction,
+} from "../dynamodb/items/transactor";
+import { parseTableName } from "../dynamodb/tables/table";
+import { expirySeconds } from "../dynamodb/ttl";
+import { Decoder } from "../dynamodb/values/decode";
+import { originOf } from "../dynamodb/values/origin";
+import { isRecord, type TypedItem } from "../dynamodb/values/typed";
+import {
+  allOf,
+  asText,
+  attributesSetting,
+  dynamicSetting,
+  type Evaluator,
+  type Getter,
+  gettersOf,
+  isBlank,
+} from "../runtime/evaluate";
+import type { SettingsOf } from "../runtime/fields";
+import { expirySetting } from "../runtime/item-options";
+import { recallFor } from "../runtime/messages";
+import { addressSetting, sourceSetting } from "../runtime/operation-settings";
+import { projectionFrom } from "../runtime/reader/read-spec";
+import type { Message } from "../runtime/red";
+import { ACTION_OPERATIONS, type ActionRow, type transactFields } from "./fields";
+
+type Settings = SettingsOf<typeof transactFields>;
+type Operation = ActionSpec["operation"];
+type Expressions = Pick<ActionSpec, "condition" | "update" | "projection">;
+
+/** What each operation takes besides `operation`, `table`, `item`, `key` and `names`. */
+const MEMBERS: Record<Operation, string[]> = {
+  put: ["condition", "values", "expiry"],
+  update: ["update", "condition", "values", "expiry"],
+  delete: ["condition", "values"],
+  check: ["condition", "values"],
+  get: ["projection"],
+};
+
+function parseOperation(value: unknown): Operation {
+  const operation = ACTION_OPERATIONS.find((each) => typeof value === "string" && each === value.trim().toLowerCase());
+  if (operation) return operation;
+  throw invalidTransaction(
+    `"operation" must be one of ${ACTION_OPERATIONS.join(", ")}, but is ${describeValue(value)}.`,
+  );
+}
+
+function parseExpressions(operation: Operation, action: Partial<Record<keyof Expressions, unknown>>): Expressions {
+  const given = (name: keyof Expressions): unknown => (MEMBERS[operation].includes(name) ? (action[name] ?? "") : "");
+  return {
+    condition: parseCondition(asText("The condition")(given("condition")), "Condition"),
+    update: parseUpdate(asText("The update")(given("update"))),
+    projection: projectionFrom(given("projection")),
+  };
+}
+
+function numbered<Each, Made>(actions: Each[], make: (action: Each) => Made): Made[] {
+  checkActionCount(actions);
+  return Array.from(actions, (action, index) => {
+    try {
+      const made = make(action);
+      return made instanceof Promise ? (made.catch((error) => Promise.reject(inAction(index, error))) as Made) : made;
+    } catch (error) {
+      throw inAction(index, error);
+    }
+  });
+}
+
+function rowGetter(
+  evaluator: Evaluator,
+  settings: Settings,
+  row: ActionRow,
+): (message: Message, attributes: Attributes) => Promise<ActionSpec> {
+  const operation = parseOperation(row.operation);
+  const expressions = parseExpressions(operation, row);
+  const table = row.table?.trim();
+  const get = gettersOf({
+    table: dynamicSetting(
+      evaluator,
+      table ? { table, tableType: row.tableType || "str" } : settings,
+      "table",
+      parseTableName,
+    ),
+    address: addressSetting(evaluator, {
+      source: row.source?.trim() || "payload",
+      sourceType: row.sourceType || "msg",
+      key: row.key ?? [],
+    }),
+    expiresAt: expirySetting(evaluator, {
+      expiry: (MEMBERS[operation].includes("expiry") && row.expiry?.trim()) || "",
+      expiryType: row.expiryType || "str",
+    }),
+  });
+  return async (message, attributes) => {
+    const { address, ...found } = await get(message);
+    return { operation, attributes, ...expressions, ...address, ...found };
+  };
+}
+
+function fromDialog(evaluator: Evaluator, settings: Settings): Getter<ActionSpec[]> {
+  const getters = numbered(settings.actions, (row) => rowGetter(evaluator, settings, row));
+  checkOperations(settings.actions.map((row) => parseOperation(row.operation)));
+  const attributesOf = attributesSetting(evaluator, settings.attributes);
+  return async (message) => {
+    const attributes = await attributesOf(message);
+    return allOf(numbered(getters, (get) => get(message, attributes)));
+  };
+}
+
+function attributesOf({ names = {}, values = {} }: Record<string, unknown>, isTyped: boolean): Attributes {
+  if (!isRecord(names) || !isRecord(values)) {
+    throw invalidTransaction('"names" and "values" must be objects, like {"#n": "name"} and {":v": 5}.');
+  }
+  const plain = isTyped ? new Decoder({ fromUser: true }).key(values as TypedItem) : values;
+  const rows = (mark: string, given: Record<string, unknown>): Attribute[] =>
+    Object.entries(given).map(([name, value]) => ({
+      name: name.startsWith(mark) ? name : mark + name,
+      type: "",
+      value,
+      source: `the action's ${quote(name)}`,
+      shape: originOf(given)?.shape.field(name),
+    }));
+  return new Attributes([...rows("#", names), ...rows(":", plain)]);
+}
+
+function actionIn(action: unknown, fallbackTable: string | undefined, isTyped: boolean): ActionSpec {
+  if (!isRecord(action)) throw invalidTransaction(`it must be an object, but is ${describeValue(action)}.`);
+  const operation = parseOperation(action.operation);
+  const members = ["operation", "table", "item", "key", "names", ...MEMBERS[operation]];
+  // A misspelt condition would otherwise make the write unconditional.
+  const stray = Object.keys(action).find((name) => action[name] !== undefined && !members.includes(name));
+  if (stray)
+    throw invalidTransaction(`${quote(stray)} means nothing to a ${operation}. It takes ${members.join(", ")}.`);
+  const { item, key, table = fallbackTable, expiry } = action;
+  if (item !== undefined && key !== undefined && !(isRecord(item) && isRecord(key))) {
+    throw invalidTransaction('"item" and "key" must both be objects when both are given.');
+  }
+  return {
+    operation,
+    table: parseTableName(table),
+    value: isRecord(item) && isRecord(key) ? { ...item, ...key } : (item ?? key),
+    ...parseExpressions(operation, action),
+    attributes: attributesOf(action, isTyped),
+    expiresAt: isBlank(expiry) ? undefined : expirySeconds(expiry),
+  };
+}
+
+function fromMessage(evaluator: Evaluator, settings: Settings): Getter<ActionSpec[]> {
+  const get = gettersOf({
+    actions: sourceSetting(evaluator, settings),
+    table: settings.table ? dynamicSetting(evaluator, settings, "table", parseTableName) : () => undefined,
+  });
+  return async (message) => {
+    const { actions, table } = await get(message);
+    if (!Array.isArray(actions) && !isRecord(actions)) {
+      throw invalidTransaction(`The actions must be an array, but are ${describeValue(actions)}.`);
+    }
+    const list: unknown[] = Array.isArray(actions) ? actions : [actions];
+    const recall = recallFor(message, list);
+    return numbered(list, (action) => ({ ...actionIn(action, table, settings.format === "typed"), recall }));
+  };
+}
+
+export function actionsSetting(evaluator: Evaluator, settings: Settings): Getter<ActionSpec[]> {
+  return (settings.actionsFrom === "dialog" ? fromDialog : fromMessage)(evaluator, settings);
+}

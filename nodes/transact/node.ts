@@ -1,0 +1,66 @@
+import { DynamoError, describeValue } from "../dynamodb/errors";
+import { Cancellation, type Transaction, Transactor } from "../dynamodb/items/transactor";
+import { Rules } from "../dynamodb/values/rules";
+import { dynamicSetting, gettersOf, isConstant } from "../runtime/evaluate";
+import type { SettingsOf } from "../runtime/fields";
+import { flush, predecessorOf } from "../runtime/flush";
+import { InOrder } from "../runtime/in-order";
+import { setFacts } from "../runtime/messages";
+import { forgetFacts, Target, trafficOf } from "../runtime/operation-settings";
+import type { Message, Red } from "../runtime/red";
+import { type Behaviour, closingTimeMs, type NodeContext, registerNode } from "../runtime/register-node";
+import { writerStatus } from "../runtime/status";
+import { actionsSetting } from "./actions";
+import { transactFields } from "./fields";
+
+function parseToken(value: unknown): string {
+  if (typeof value === "number" || (typeof value === "string" && value.trim())) return String(value);
+  throw new DynamoError("INVALID_SETTINGS", `The token must be text or a number, but is ${describeValue(value)}.`);
+}
+
+function start(context: NodeContext<SettingsOf<typeof transactFields>>): Behaviour {
+  const { RED, node, settings, evaluator } = context;
+  if (settings.token && isConstant(settings.tokenType)) {
+    throw new DynamoError(
+      "INVALID_SETTINGS",
+      "A fixed token would make DynamoDB ignore every transaction after the first. Take it from the message, or leave it blank.",
+    );
+  }
+  // So that an invalid rule shows at deploy.
+  Rules.from(settings.types);
+  const specOf = gettersOf({
+    actions: actionsSetting(evaluator, settings),
+    token: settings.token ? dynamicSetting(evaluator, settings, "token", parseToken) : () => undefined,
+  });
+  const target = new Target(RED, settings.target);
+  const traffic = trafficOf(context, (trouble) => writerStatus(transactor.queue, trouble, "done"));
+  const transactor: Transactor = new Transactor(context.connect(), settings, traffic);
+  const inOrder = new InOrder(predecessorOf(node));
+
+  const prepare = async (message: Message): Promise<[Transaction, string | undefined]> => {
+    const { actions, token } = await specOf(message);
+    forgetFacts(message, "reasons", "skipped");
+    return [await transactor.prepare(actions), token];
+  };
+  return {
+    input: (message, send) =>
+      inOrder.run(prepare(message), async ([transaction, token]) => {
+        try {
+          const items = await transactor.run(transaction, token);
+          if (items) target.put(message, items);
+        } catch (error) {
+          if (error instanceof Cancellation) setFacts(message, { reasons: error.reasons });
+          throw error;
+        }
+        const skipped = transaction.writes.flatMap((write) => write.skipped);
+        if (skipped.length > 0) setFacts(message, { skipped });
+        traffic.showProgress();
+        send(message);
+      }),
+    flush: () => flush(node, transactor.queue, inOrder.idle, closingTimeMs(RED)),
+  };
+}
+
+export function registerTransact(RED: Red): void {
+  registerNode(RED, "transact", transactFields, start);
+}
