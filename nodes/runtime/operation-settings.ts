@@ -3,7 +3,7 @@ import { DynamoError, quote } from "../dynamodb/errors";
 import type { ItemAddress } from "../dynamodb/items/item-key";
 import type { Result } from "../dynamodb/items/item-output";
 import type { Traffic } from "../dynamodb/items/traffic";
-import { originOf } from "../dynamodb/values/origin";
+import { originOf, type Recall } from "../dynamodb/values/origin";
 import type { PlainItem } from "../dynamodb/values/typed";
 import { allOf, type Evaluator, type Getter, gettersOf, whenReady } from "./evaluate";
 import type { Source } from "./fields";
@@ -11,6 +11,7 @@ import { recallFor, setFacts } from "./messages";
 import type { KeyRow } from "./operation-fields";
 import type { Message, Red, Status } from "./red";
 import type { NodeContext } from "./register-node";
+import { shapeAt } from "./shape-at";
 import { Trouble } from "./status";
 
 interface SourceSettings {
@@ -42,20 +43,31 @@ function keySetting(evaluator: Evaluator, keyRows: readonly KeyRow[]): Getter<Pl
     );
 }
 
+// The types on a message describe the items in these places, not what is nested in them or lies elsewhere.
+const PAYLOAD_ITEM = /^payload(\[\d+\]|\.(newImage|oldImage|keys))?$/;
+
+function recallSetting({ source, sourceType }: SourceSettings): (message: Message) => Recall {
+  if (sourceType !== "msg" && sourceType !== "jsonata") return () => originOf;
+  if (sourceType === "jsonata" || PAYLOAD_ITEM.test(withoutMsg(source))) {
+    return (message) => recallFor(message, message.payload);
+  }
+  const shapeOf = shapeAt(source);
+  return (message) => {
+    const shape = shapeOf(message);
+    return (item) => originOf(item) ?? (shape && { shape, partOf: undefined });
+  };
+}
+
 /** The getter for the item or key that a message is about. */
 export function addressSetting(
   evaluator: Evaluator,
   settings: SourceSettings & { key: readonly KeyRow[] },
 ): Getter<ItemAddress> {
-  const isElsewhere = settings.sourceType !== "jsonata" && !/^payload\b/.test(withoutMsg(settings.source));
-  const get = gettersOf({ value: sourceSetting(evaluator, settings), key: keySetting(evaluator, settings.key) });
-  return (message) =>
-    whenReady(get(message), ({ value, key }) => ({
-      value,
-      key,
-      // The types on a message are those of its payload.
-      recall: isElsewhere ? originOf : recallFor(message, message.payload),
-    }));
+  return gettersOf<ItemAddress>({
+    value: sourceSetting(evaluator, settings),
+    key: keySetting(evaluator, settings.key),
+    recall: recallSetting(settings),
+  });
 }
 
 /** The property of a message on which a node puts its result. */

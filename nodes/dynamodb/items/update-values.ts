@@ -25,22 +25,25 @@ function appended(row: Attribute, declared: TypeName | undefined, rules: Rules |
   return members ? { L: members } : typed;
 }
 
+function setOf(members: TypedValue[]): TypedValue | undefined {
+  const type = (["S", "N", "B"] as const).find((each) => members.every((member) => member[each] !== undefined));
+  return type && { [`${type}S`]: [...new Set(members.map((member) => member[type]))] };
+}
+
 /** ADD and DELETE take no list, so an array is a set here, and its repeats do no harm. Undefined for no members. */
 function added(row: Attribute, type: TypeName | undefined, use: "ADD" | "DELETE"): TypedValue | undefined {
   const content = isSetType(type) || typeof row.value !== "string" ? unpacked(row.value) : row.value;
   const members: unknown[] = [...new Set(Array.isArray(content) ? content : [content])];
   if (members.length === 0) return undefined;
   if (isSetType(type)) return typedValueOf(members, type);
-  const typed = type ? typedValueOf(row.value, type) : encodeValue(content, undefined, row.shape);
+  const value = Array.isArray(content) ? members : content;
+  const typed = type ? typedValueOf(row.value, type) : encodeValue(value, undefined, row.shape);
   if (isSetValue(typed) || (use === "ADD" && typed.N !== undefined)) return typed;
-  if (typed.L) return encodeValue(new Set(members));
-  const { S, N, B } = typed;
-  if (use === "DELETE" && (S ?? N ?? B) !== undefined) {
-    return S !== undefined ? { SS: [S] } : N !== undefined ? { NS: [N] } : { BS: [B as string] };
-  }
+  const set = typed.L || use === "DELETE" ? setOf(typed.L ?? [typed]) : undefined;
+  if (set) return set;
   throw new DynamoError(
     "TYPE_MISMATCH",
-    `${use} takes a number or a set, but this is ${describeValue(row.value)}. Give the value the type N to count, or SS, NS or BS to change a set.`,
+    `${use} takes a number, or members that are all of one type, but this is ${describeValue(row.value)}. Give the value the type N to count, or SS, NS or BS to change a set.`,
   );
 }
 

@@ -167,7 +167,7 @@ export class TableAdmin {
   }
 
   async #state(): Promise<TableState> {
-    const options = { table: this.#table, signal: this.#signal };
+    const options = { table: this.#table, signal: this.#signal, onRetry: () => this.#onWait("retrying") };
     const { client } = this.#connection;
     const reply = await client.call<DescribeTableOutput>("DescribeTable", { TableName: this.#table }, options);
     return stateFrom(reply.Table ?? {});
