@@ -15,7 +15,7 @@ export default defineNode({
     text("unnamed"),
   checks: {
     region: (text) => (/^[a-z\d-]*$/i.test(text) ? undefined : t("problems.region")),
-    endpoint: (text) => void (text && parseEndpoint(text)),
+    endpoint: (text) => (text ? void parseEndpoint(text) : undefined),
     roleArn: (text) => (!text || /^arn:[\w-]+:iam::\d+:role\/./.test(text) ? undefined : t("problems.roleArn")),
   },
   controls: {

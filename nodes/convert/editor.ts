@@ -12,12 +12,6 @@ export default defineNode({
   inputs: 1,
   outputs: 1,
   label: ({ to }, text) => text(`labels.${to}`) || text("paletteLabel"),
-  checks: {
-    property(text) {
-      const verdict = RED.utils.validateTypedProperty(text, "msg");
-      return verdict === true ? undefined : verdict;
-    },
-  },
   controls: {
     preview: previewControl<ConvertPreview>({
       route: "convert/preview",

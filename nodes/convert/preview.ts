@@ -14,7 +14,7 @@ export function registerConvertPreview(RED: Red): void {
     const text =
       settings.to === "sdk"
         ? inspect(structuredClone(value), { depth: null, breakLength: 60 })
-        : JSON.stringify(value, null, 2);
+        : (JSON.stringify(value, null, 2) ?? "");
     return { text, types, problems: failed.map(({ code, message }) => ({ code, message })) };
   });
 }

@@ -79,7 +79,9 @@ const SHARED_CHECKS: Record<string, Check> = {
   capacity: (text) => void parseCapacity(text),
   types: (_text, { types }) => void Rules.from(types as TypeRule[]),
   schema: (text) => (!text || isRecord(JSON.parse(text)) ? undefined : t("problems.schemaNotObject")),
-  expiry: (text) => void (text && expirySeconds(text)),
+  property: (text) => sourceProblem(text, "msg"),
+  target: (text) => sourceProblem(text, "msg"),
+  expiry: (text) => (text ? void expirySeconds(text) : undefined),
 };
 
 /** Why a setting is invalid, by its field, its source and the check of its name. `checks` replace the shared ones. */

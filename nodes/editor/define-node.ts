@@ -2,9 +2,11 @@ import { type Fields, SETTINGS_VERSION, type SettingsOf, text, TYPE_PREFIX } fro
 import { type Check, problemOf } from "./checks";
 import { controlFor } from "./controls/by-name";
 import { type Control, type Dialog, Form, type FormSpec } from "./form";
+import type { EditorNode } from "./node-red";
 import { connectionDraft } from "./server";
 import { asText, type Settings, settingsOf, tableLabel } from "./settings";
 import { localText, t, type Values } from "./texts";
+import { releaseTypedFields } from "./typed-field";
 
 type Text = (key: string, values?: Values) => string;
 
@@ -51,6 +53,7 @@ function open(node: EditorNode, scope: string, spec: FormSpec, isConfig: boolean
   };
   const form = new Form(dialog, spec, node);
   opened.set(node, { form, before: structuredClone(form.settings), closer });
+  if (!isConfig) closer.signal.addEventListener("abort", releaseTypedFields);
   form.mount(root);
   connections.on("change", () => form.refresh());
 }

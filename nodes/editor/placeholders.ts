@@ -29,7 +29,8 @@ export function placeholdersOf(settings: Settings, names: string[]): string[] {
 }
 
 export function attributeRows(settings: Settings): AttributeRow[] {
-  return Array.isArray(settings.attributes) ? (settings.attributes as AttributeRow[]) : [];
+  const rows = Array.isArray(settings.attributes) ? (settings.attributes as (AttributeRow | null)[]) : [];
+  return rows.filter((row): row is AttributeRow => typeof row?.name === "string");
 }
 
 /** A hand-written flow can hold any JSON as a row's value; the dialog shows it as text with a source. */

@@ -1,6 +1,6 @@
 import type { SampledPath } from "../dynamodb/advice/sampled-paths";
 import { messageOf } from "../dynamodb/errors";
-import { formatPath } from "../dynamodb/expressions/path";
+import { formatPath, parsePath } from "../dynamodb/expressions/path";
 import { type Keyed, keyTypes, type Table } from "../dynamodb/tables/table";
 import type { SampleFacts, TableFacts } from "../runtime/admin/protocol";
 import type { Form } from "./form";
@@ -58,6 +58,14 @@ export async function pathSuggestions(form: Form): Promise<Suggestion[]> {
     value: path,
     detail: types.map((type) => t(`typeNames.${type}`)).join(", "),
   }));
+}
+
+/** For a setting that takes the name of one top-level attribute, as it is. */
+export async function nameSuggestions(form: Form): Promise<Suggestion[]> {
+  return (await pathSuggestions(form)).flatMap(({ value, detail }) => {
+    const [name, below] = parsePath(value);
+    return below === undefined ? [{ value: String(name), detail }] : [];
+  });
 }
 
 /** "customer (S), placed (N)" */

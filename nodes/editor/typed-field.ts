@@ -1,4 +1,5 @@
 import { el } from "./dom";
+import type { TypedInputType } from "./node-red";
 import { suggest, type Suggestions } from "./suggest";
 
 export interface TypedFieldOptions {
@@ -13,6 +14,24 @@ export interface TypedFieldOptions {
   suggestions?: Suggestions;
 }
 
+/** Node-RED's own JSON type rounds long numbers whenever its editor is opened. */
+const EXACT_JSON: TypedInputType = {
+  value: "json",
+  label: "JSON",
+  icon: "red/images/typedInput/json.svg",
+  validate: (text) => !text || RED.utils.validateTypedProperty(text, "json") === true,
+  expand() {
+    RED.editor.editJSON({ value: this.value(), complete: (text) => this.value(text.replace(/\s*\n\s*/g, " ")) });
+  },
+};
+
+const created: HTMLElement[] = [];
+
+/** A typedInput keeps its menu in the page until jQuery removes it, which rows that were redrawn have missed. */
+export function releaseTypedFields(): void {
+  $(created.splice(0).filter((wrapper) => !wrapper.isConnected)).remove();
+}
+
 /** Node-RED's typedInput. It keeps a type that is not on offer, and reports only what the user changes. */
 export function typedField(options: TypedFieldOptions): HTMLElement {
   const { label, type, value, id, placeholder = "", suggestions } = options;
@@ -20,7 +39,7 @@ export function typedField(options: TypedFieldOptions): HTMLElement {
   const input = el("input", { type: "text", value });
   const wrapper = el("div.dynamodb-typed", {}, input);
   const widget = $(input).typedInput({
-    types: isOffered ? [...options.types] : [...options.types, type],
+    types: [...options.types, ...(isOffered ? [] : [type])].map((each) => (each === "json" ? EXACT_JSON : each)),
     default: type,
   });
   const box = wrapper.querySelector(".red-ui-typedInput-input-wrap input") as HTMLInputElement;
@@ -38,5 +57,6 @@ export function typedField(options: TypedFieldOptions): HTMLElement {
   widget.on("change", report);
   wrapper.addEventListener("input", report);
   if (suggestions) suggest(box, () => (read()[1] === "str" ? suggestions() : []));
+  created.push(wrapper);
   return wrapper;
 }

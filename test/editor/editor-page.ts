@@ -48,13 +48,10 @@ export async function openEditor(browser: Browser, url: string, options: { heigh
     close: () => context.close(),
     /** Adds nodes to the open tab, as the Import dialog does. */
     add: (nodes: object[]) =>
-      page.evaluate(
-        (given) =>
-          void RED.nodes.import(
-            given.map((node: any) => ("x" in node ? { ...node, z: RED.workspaces.active() } : node)),
-          ) || RED.view.redraw(true),
-        nodes,
-      ),
+      page.evaluate((given) => {
+        RED.nodes.import(given.map((node: any) => ("x" in node ? { ...node, z: RED.workspaces.active() } : node)));
+        RED.view.redraw(true);
+      }, nodes),
     async open(id: string) {
       await page.evaluate((nodeId) => {
         const node = RED.nodes.node(nodeId);
@@ -68,7 +65,10 @@ export async function openEditor(browser: Browser, url: string, options: { heigh
     cancel: () => closeWith("#node-dialog-cancel, #node-config-dialog-cancel"),
     /** A node as it would be exported. */
     saved: (id: string) =>
-      page.evaluate((nodeId) => JSON.parse(JSON.stringify(RED.nodes.convertNode(RED.nodes.node(nodeId)))), id),
+      page.evaluate(
+        (nodeId) => JSON.parse(JSON.stringify(RED.nodes.convertNode(RED.nodes.node(nodeId), { credentials: false }))),
+        id,
+      ),
     problems: (id: string): Promise<string[]> =>
       page.evaluate(
         (nodeId) => (RED.editor.validateNode(RED.nodes.node(nodeId)), RED.nodes.node(nodeId).validationErrors),
@@ -89,8 +89,11 @@ export async function openEditor(browser: Browser, url: string, options: { heigh
       return control("preview").locator(".dynamodb-output");
     },
     async deploy() {
+      await page.evaluate(
+        `window.isRunning = false; RED.events.on("runtime-state", ({ state }) => (window.isRunning = state === "start"))`,
+      );
       await page.click("#red-ui-header-button-deploy");
-      await page.getByText("Successfully deployed").waitFor();
+      await page.waitForFunction("window.isRunning && !RED.nodes.dirty()");
     },
   };
 }

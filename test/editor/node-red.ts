@@ -8,7 +8,7 @@ import { scratchFolder, stagePack } from "../../tools/node-red/stage";
 export type EditorServer = Awaited<ReturnType<typeof startNodeRed>>;
 
 /** A Node-RED with the pack and its editor, in a process of its own. */
-export async function startNodeRed(options: { settings?: object; environment?: Record<string, string> } = {}) {
+export async function startNodeRed(options: { isGuarded?: boolean; environment?: Record<string, string> } = {}) {
   const userDir = await scratchFolder("editor");
   await stagePack(userDir, { editor: true });
   const child = fork(join(__dirname, "node-red-process.ts"), [userDir, JSON.stringify(options)], {

@@ -33,7 +33,9 @@ function rowCells(form: Form, row: Row, save: () => void, keyOperators?: string[
     const type = await sampledType(form, typed);
     const isBlank = row.values.every(({ source, text }) => !text && ["str", "num"].includes(source));
     if (!type || row.path !== typed || !isBlank || row.operator.startsWith("size ") || !path.isConnected) return;
-    row.values = row.values.map(() => blankValueFor(type));
+    const adopted = row.values.map(() => blankValueFor(type));
+    if (JSON.stringify(adopted) === JSON.stringify(row.values)) return;
+    row.values = adopted;
     test.drawValues();
     save();
   };

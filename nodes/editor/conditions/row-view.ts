@@ -41,9 +41,11 @@ function valueView(value: Value, onChange: () => void, isKey: boolean): HTMLElem
     value: value.text,
     onChange(text, type) {
       if (type !== (isBinary() ? "base64" : value.source)) {
-        value.declared = type === "base64" ? "B" : undefined;
+        // What replaces a number is to be one too, also if a message holds it as text.
+        const kept = value.source === "num" && !isKey ? "N" : isDynamic(value.source) ? value.declared : undefined;
+        value.declared = type === "base64" ? "B" : isDynamic(type) ? kept : undefined;
         value.source = type === "base64" ? "str" : type;
-        converter.value = "";
+        converter.value = value.declared ?? "";
       }
       value.text = text;
       converter.hidden = !canConvert();

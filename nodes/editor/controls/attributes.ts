@@ -5,7 +5,7 @@ import type { Control, Form } from "../form";
 import { attributeRows, EXPRESSIONS, placeholdersIn, placeholdersOf, rowValue } from "../placeholders";
 import { rowList } from "../row-list";
 import { asText, DYNAMIC_SOURCES, isDynamic } from "../settings";
-import { pathSuggestions } from "../table-facts";
+import { nameSuggestions } from "../table-facts";
 import { t } from "../texts";
 import { typedField } from "../typed-field";
 
@@ -53,7 +53,7 @@ function cellsOf(form: Form, row: AttributeRow): Child[] {
     types: ["str", "num", "bool", "json", ...DYNAMIC_SOURCES],
     type: source,
     value: text,
-    suggestions: () => (row.name.startsWith("#") ? pathSuggestions(form) : []),
+    suggestions: () => (row.name.startsWith("#") ? nameSuggestions(form) : []),
     onChange: (typed, valueType) => change({ value: typed, valueType: valueType as AttributeRow["valueType"] }),
   });
   Object.assign(name, { className: "dynamodb-placeholder", placeholder: t("attributes.namePlaceholder") });

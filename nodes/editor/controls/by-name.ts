@@ -1,7 +1,7 @@
 import { conditionControl } from "../conditions/builder";
 import { keyConditionControl } from "../conditions/key-fields";
 import type { Control } from "../form";
-import { pathSuggestions } from "../table-facts";
+import { nameSuggestions } from "../table-facts";
 import { attributesControl } from "./attributes";
 import { countControl, fieldControl, propertyControl, textControl } from "./basic";
 import { expressionControl } from "./expression";
@@ -22,7 +22,7 @@ const SHARED: Record<string, Control> = {
   attributes: attributesControl,
   types: typesControl,
   schema: schemaControl,
-  ttlAttribute: textControl(pathSuggestions),
+  ttlAttribute: textControl(nameSuggestions),
   limit: countControl,
   pageSize: countControl,
   totalSegments: countControl,

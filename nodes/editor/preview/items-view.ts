@@ -22,11 +22,7 @@ function cellOf({ plain, typed }: ShownItem, name: string): HTMLElement {
   const stored = typed && getAttribute(typed, name);
   const type = stored ? typeOf(stored) : "";
   const text = shortened(typeof value === "string" ? value : (JSON.stringify(value) ?? ""), LONGEST_CELL);
-  return el(
-    "td",
-    { title: type && `${t(`typeNames.${type}`)}: ${text}`, className: type && `dynamodb-cell-${type}` },
-    text,
-  );
+  return el("td", { title: type && `${t(`typeNames.${type}`)}: ${text}` }, text);
 }
 
 function tableView(items: ShownItem[], keyNames: string[]): HTMLElement {

@@ -24,15 +24,16 @@ export function previewControl<Result>(options: PreviewOptions<Result>): Control
     let answered = "";
     let turn = 0;
     const markStale = (): void => void output.classList.toggle("dynamodb-stale", question() !== answered);
+    const ask = async (): Promise<Child[]> => {
+      const body = { settings: withVariables(form), samples: form.dialog.samples };
+      return options.render(await form.call<Result>(options.route, body), form);
+    };
     const run = async (): Promise<void> => {
       const own = ++turn;
       answered = question();
       fill(output, notice("info", t("preview.running")));
       markStale();
-      const content = await form
-        .call<Result>(options.route, { settings: withVariables(form), samples: form.dialog.samples })
-        .then((result) => options.render(result, form))
-        .catch((error: unknown) => [notice("error", messageOf(error))]);
+      const content = await ask().catch((error: unknown) => [notice("error", messageOf(error))]);
       if (own !== turn) return;
       fill(output, ...content);
       output.scrollIntoView({ block: "nearest" });

@@ -1,3 +1,4 @@
+import { DynamoError } from "../../dynamodb/errors";
 import { isRecord } from "../../dynamodb/values/typed";
 import { type Sample, sampleKey, variableIn } from "../../runtime/admin/protocol";
 import type { Source } from "../../runtime/fields";
@@ -30,9 +31,12 @@ export function referencesIn(setting: unknown): Reference[] {
 
 /** The settings as a deployed node gets them, with a sample for each "${NAME}". */
 export function withVariables({ settings, dialog }: Form): Settings {
-  return JSON.parse(JSON.stringify(settings), (_name, value: unknown) => {
+  return JSON.parse(JSON.stringify({ ...settings, name: "" }), (_name, value: unknown) => {
     const variable = variableIn(value);
-    return (variable && dialog.samples[sampleKey(variable, "env")]?.value) ?? value;
+    if (!variable) return value;
+    const sample = dialog.samples[sampleKey(variable, "env")];
+    if (!sample) throw new DynamoError("NO_SAMPLE", t("preview.noSample", { name: `env.${variable}` }));
+    return sample.value;
   }) as Settings;
 }
 
@@ -58,7 +62,7 @@ function sampleLine(form: Form, key: string, reference: Reference): HTMLElement 
 export function samplesView(form: Form, more: () => Reference[]): HTMLElement {
   const list = el("div.dynamodb-list");
   form.watchValue(
-    () => [...more(), ...referencesIn(form.settings)],
+    () => [...more(), ...referencesIn({ ...form.settings, name: "" })],
     (references) => {
       const byKey = new Map(references.map((reference) => [sampleKey(reference.value, reference.source), reference]));
       const lines = Array.from(byKey, ([key, reference]) => sampleLine(form, key, reference));

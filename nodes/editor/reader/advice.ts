@@ -59,7 +59,7 @@ function estimateNotice(form: Form, table: Table | undefined): Child {
     name: source.name,
     items: source.itemCount,
     size: sizeText(source.sizeBytes),
-    units: estimate.readUnits,
+    units: t("preview.readUnits", { count: Math.ceil(estimate.readUnits) }),
     time: durationText(estimate.seconds),
     pace: t(`cost.boundBy.${estimate.boundBy}`),
   };

@@ -91,3 +91,10 @@ export function draftOptions(RED: Red, draft: ConnectionDraft | undefined): Draf
   const options = { ...clientOptions(settings, credentials), retryForMs: RETRY_FOR_MS };
   return { options: usedStandIn ? { ...options, ...STAND_IN } : options, usedStandIn };
 }
+
+export function standInRefused(): DynamoError {
+  return new DynamoError(
+    "DEPLOY_FIRST",
+    "This endpoint wants real credentials. The server's own go to an endpoint outside AWS only once it is deployed. Deploy first.",
+  );
+}

@@ -1,3 +1,4 @@
+import { CallError } from "../../dynamodb/client/call-error";
 import { Connection } from "../../dynamodb/connection";
 import { DynamoError, toDynamoError } from "../../dynamodb/errors";
 import { isRecord } from "../../dynamodb/values/typed";
@@ -6,7 +7,7 @@ import type { Evaluator } from "../evaluate";
 import type { Fields, SettingsOf } from "../fields";
 import type { Message, Red } from "../red";
 import { parseSettings } from "../settings";
-import { draftOptions } from "./draft-connection";
+import { type DraftOptions, draftOptions, standInRefused } from "./draft-connection";
 import { type AdminBody, type AdminReply, ROUTE_PREFIX } from "./protocol";
 import { sampleEvaluator } from "./samples";
 
@@ -32,25 +33,27 @@ const DEADLINE_MS = 30_000;
 async function answer(RED: Red, body: AdminBody, signal: AbortSignal, handle: Handler): Promise<AdminReply<unknown>> {
   const evaluator = sampleEvaluator(RED, body.samples ?? {});
   let connection: Connection | undefined;
+  let draft: DraftOptions | undefined;
   try {
     const result = await handle({
       body,
       settingsOf: (fields) => parseSettings(fields, body.settings ?? {}),
       evaluator,
       sampleMessage: () => ({ payload: evaluator("payload", "msg")({}) }),
-      connect: () => (connection ??= new Connection(draftOptions(RED, body.connection).options)),
+      connect: () => (connection ??= new Connection((draft = draftOptions(RED, body.connection)).options)),
       signal,
     });
     return { result };
   } catch (error) {
-    const { code, message } = toDynamoError(error);
+    const isStandInRefused = draft?.usedStandIn && error instanceof CallError && error.failure === "credentials";
+    const { code, message } = isStandInRefused ? standInRefused() : toDynamoError(error);
     return { error: { code, message } };
   } finally {
     await connection?.close();
   }
 }
 
-/** Adds a route for `form.call(path)` in the editor. It needs the permission to edit flows, and must never write. */
+/** Adds a route for `form.call(path)` in the editor. It needs the permission to edit flows. A preview never writes. */
 export function adminRoute(RED: Red, path: string, handle: Handler): void {
   RED.httpAdmin.post(`/${ROUTE_PREFIX}${path}`, RED.auth.needsPermission("flows.write"), (request, response, next) => {
     // Any web page can make a browser post a form, but not JSON.

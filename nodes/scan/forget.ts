@@ -1,0 +1,32 @@
+import { DynamoError } from "../dynamodb/errors";
+import { parseTableName } from "../dynamodb/tables/table";
+import { adminRoute } from "../runtime/admin/route";
+import { openCheckpoints } from "../runtime/checkpoints";
+import { dynamicSetting } from "../runtime/evaluate";
+import { scanFields } from "../runtime/reader/fields";
+import type { Red, RedNode } from "../runtime/red";
+
+/** The dialog's button that makes the next run start afresh. It answers whether there was anything to forget. */
+export function registerScanForget(RED: Red): void {
+  adminRoute(RED, "scan/forget", async ({ body, settingsOf, evaluator, connect, signal }): Promise<boolean> => {
+    const settings = settingsOf(scanFields);
+    const table = await dynamicSetting(evaluator, settings, "table", parseTableName)({});
+    const node = RED.nodes.getNode(String(body.id));
+    if (!node && !settings.checkpointName) {
+      throw new DynamoError(
+        "NOT_DEPLOYED",
+        "Progress is kept under the id of a running node, and this one is not deployed or lies in a subflow. Give it a run name.",
+      );
+    }
+    const store = openCheckpoints(
+      { RED, node: node as RedNode, settings, connect },
+      settings.resume,
+      `scan/${table}`,
+      signal,
+    );
+    // Progress that cannot be read is what most needs forgetting.
+    const entries = await store.list().catch(() => undefined);
+    await store.clear();
+    return entries?.length !== 0;
+  });
+}
