@@ -107,7 +107,7 @@ export function defineNode<F extends Fields>(node: NodeSpec<F>): object {
   const usualLabel = (settings: Settings): string => `${local("paletteLabel")} ${tableLabel(settings)}`.trim();
   const onCanvas = {
     color: COLOUR,
-    icon: `${TYPE_PREFIX}${scope}.svg`,
+
     inputs,
     outputs,
     paletteLabel: () => local("paletteLabel"),
@@ -119,6 +119,7 @@ export function defineNode<F extends Fields>(node: NodeSpec<F>): object {
   };
   return {
     category: isConfig ? "config" : "DynamoDB",
+    icon: `${TYPE_PREFIX}${scope}.svg`,
     ...(!isConfig && onCanvas),
     ...(credentials && { credentials }),
     defaults: defaultsOf(scope, spec),

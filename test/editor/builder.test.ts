@@ -3,7 +3,7 @@ import { Attributes } from "../../nodes/dynamodb/expressions/attributes";
 import { parseCondition } from "../../nodes/dynamodb/expressions/condition";
 import { ExpressionWriter } from "../../nodes/dynamodb/expressions/expression-writer";
 import { groupFromText } from "../../nodes/editor/conditions/from-text";
-import { blankRow, OPERATORS, setOperator } from "../../nodes/editor/conditions/rows";
+import { blankRow, OPERATORS, setOperator, suitedTo } from "../../nodes/editor/conditions/rows";
 import { textFromGroup } from "../../nodes/editor/conditions/to-text";
 import { LONG_NUMBER } from "./orders";
 
@@ -80,6 +80,13 @@ describe("the condition builder's rows", () => {
   it("leave out an untouched row, but never drop one that has a value", () => {
     assert.equal(textFromGroup(all(blankRow(), all(blankRow())), []).text, "");
     assert.throws(() => meaning(textFromGroup(all(row("", "str", "x")), []).text), /a name cannot be empty/);
+  });
+
+  it("give a constant the type of the attribute that is chosen for it", () => {
+    assert.deepEqual(suitedTo("N", { source: "str", text: "5" }), { source: "num", text: "5" });
+    assert.deepEqual(suitedTo("S", { source: "num", text: "5" }), { source: "str", text: "5" });
+    assert.deepEqual(suitedTo("N", { source: "str", text: "five" }), { source: "str", text: "five" });
+    assert.deepEqual(suitedTo("N", { source: "msg", text: "5" }), { source: "msg", text: "5" });
   });
 
   it("are not made for what they cannot say", () => {

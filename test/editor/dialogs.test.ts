@@ -25,12 +25,10 @@ describeInBrowser("every dialog", (stage) => {
         return { settings: Object.keys(defaults), icon: file, help: RED.nodes.getNodeHelp(nodeType) };
       }, type);
       assert.match(help, /^\s*<p>.*<h3>Details<\/h3>/s);
-      if (icon) {
-        const icons: any = await (
-          await fetch(`${stage.nodeRed.url}/icons`, { headers: { accept: "application/json" } })
-        ).json();
-        assert.ok(icons["@dynamodb-flows/node-red-dynamodb"].includes(icon));
-      }
+      const icons: any = await (
+        await fetch(`${stage.nodeRed.url}/icons`, { headers: { accept: "application/json" } })
+      ).json();
+      assert.ok(icons["@dynamodb-flows/node-red-dynamodb"].includes(icon));
 
       await editor.open(id);
       const controls = await editor.form

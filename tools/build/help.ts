@@ -28,5 +28,6 @@ const markdown: Marked = new Marked({
 
 /** Renders help.md with the markup that Node-RED's own help has for message properties and for ports. */
 export function helpHtml(text: string): string {
-  return markdown.parse(text, { async: false });
+  // Node-RED keeps code on one line, which a long piece would overrun.
+  return markdown.parse(text, { async: false }).replace(/(?<!<pre>)<code>/g, '<code class="dynamodb-wrapped">');
 }

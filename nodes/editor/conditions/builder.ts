@@ -6,17 +6,17 @@ import { suggest, type Suggestion } from "../suggest";
 import { pathSuggestions, tablePaths } from "../table-facts";
 import { t } from "../texts";
 import { testView } from "./row-view";
-import { blankRow, blankValueFor, type Group, isGroup, OPERATORS, pathText, type Row } from "./rows";
+import { blankRow, type Group, isGroup, OPERATORS, pathText, type Row, suitedTo } from "./rows";
 import { storedGroup } from "./store";
 
 /** A condition can test one member of a list, but not all at once. */
 const testable = (path: string): string => path.replaceAll("[*]", "[0]");
 
-async function testablePaths(form: Form): Promise<Suggestion[]> {
+export async function testablePaths(form: Form): Promise<Suggestion[]> {
   return (await pathSuggestions(form)).map(({ value, detail }) => ({ value: testable(value), detail }));
 }
 
-async function sampledType(form: Form, typed: string): Promise<TypeName | undefined> {
+export async function sampledType(form: Form, typed: string): Promise<TypeName | undefined> {
   const paths = await tablePaths(form).catch(() => []);
   return paths.find(({ path }) => testable(path) === pathText(typed))?.types[0];
 }
@@ -28,12 +28,11 @@ function rowCells(form: Form, row: Row, save: () => void, keyOperators?: string[
     save();
     void adoptType(text);
   });
-  // The text "5" never equals the number 5, so a value that is still blank takes the attribute's type.
   const adoptType = async (typed: string): Promise<void> => {
     const type = await sampledType(form, typed);
-    const isBlank = row.values.every(({ source, text }) => !text && ["str", "num"].includes(source));
-    if (!type || row.path !== typed || !isBlank || row.operator.startsWith("size ") || !path.isConnected) return;
-    const adopted = row.values.map(() => blankValueFor(type));
+    const comparesValue = !/^size |attribute_type$/.test(row.operator);
+    if (!type || row.path !== typed || !comparesValue || !path.isConnected) return;
+    const adopted = row.values.map((value) => suitedTo(type, value));
     if (JSON.stringify(adopted) === JSON.stringify(row.values)) return;
     row.values = adopted;
     test.drawValues();

@@ -9,7 +9,8 @@ function cannotShow(): never {
   throw new Error("The builder has no row for this.");
 }
 
-function valueFrom(operand: Operand, attributes: AttributeRow[]): Value {
+/** Throws for an operand that a row cannot show. */
+export function valueFrom(operand: Operand, attributes: AttributeRow[]): Value {
   if (operand.kind === "call") return cannotShow();
   if (operand.kind === "path") return { source: "path", text: formatPath(operand.path) };
   if (operand.kind === "placeholder") {

@@ -13,7 +13,7 @@ function operatorLabel(operator: string): string {
 }
 
 /** One value of any source. Those that DynamoDB's type cannot be told from get a list of types beside them. */
-function valueView(value: Value, onChange: () => void, isKey: boolean): HTMLElement {
+export function valueView(value: Value, onChange: () => void, isKey: boolean): HTMLElement {
   const isBinary = (): boolean => value.source === "str" && value.declared === "B";
   const canConvert = (): boolean =>
     !isBinary() && (!!value.declared || (!isKey && (value.source === "json" || isDynamic(value.source))));

@@ -1,5 +1,6 @@
 import { formatPath, readPath } from "../../dynamodb/expressions/path";
 import { Tokens } from "../../dynamodb/expressions/tokens";
+import { isNumberText } from "../../dynamodb/values/numbers";
 import { isDynamic } from "../settings";
 
 /** A condition as the builder shows it. It is never stored: see from-text.ts and to-text.ts. */
@@ -82,4 +83,12 @@ export function isList([first, second]: Value[]): boolean {
 export function blankValueFor(type: string): Value {
   if (type === "B" || type === "BS") return { ...blankValue(), declared: "B" };
   return blankValue(type === "N" || type === "NS" ? "num" : type === "BOOL" ? "bool" : "str");
+}
+
+/** The text "5" never equals the number 5, so a constant takes the type of the attribute that is chosen for it. */
+export function suitedTo(type: string, value: Value): Value {
+  if (value.declared || !["str", "num"].includes(value.source)) return value;
+  if (!value.text) return blankValueFor(type);
+  if (type === "S" || type === "SS") return { ...value, source: "str" };
+  return (type === "N" || type === "NS") && isNumberText(value.text.trim()) ? { ...value, source: "num" } : value;
 }

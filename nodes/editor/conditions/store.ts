@@ -4,20 +4,16 @@ import { attributeRows, EXPRESSIONS, placeholdersOf } from "../placeholders";
 import { asText, isDynamic } from "../settings";
 import { groupFromText } from "./from-text";
 import type { Group } from "./rows";
-import { textFromGroup } from "./to-text";
+import { textFromGroup, type Written } from "./to-text";
 
-export interface StoredGroup {
-  group: Group;
+export interface TextStore {
   /** Writes the rows back as the setting's text and its part of the attributes table. */
   save: () => void;
   /** Shows the expression that the rows make. */
   readout: HTMLElement;
 }
 
-/** The rows of a condition setting. Undefined if rows cannot show it. */
-export function storedGroup(form: Form, name: string): StoredGroup | undefined {
-  const group = groupFromText(asText(form.settings[name]), attributeRows(form.settings));
-  if (!group) return undefined;
+export function textStore(form: Form, name: string, write: (taken: string[]) => Written): TextStore {
   const readout = el("div.dynamodb-code.dynamodb-readout", {}, asText(form.settings[name]));
   const others = EXPRESSIONS.filter((each) => each !== name);
   // An expression from a message may use any row that was there before.
@@ -28,13 +24,20 @@ export function storedGroup(form: Form, name: string): StoredGroup | undefined {
     const kept = attributeRows(form.settings).filter(
       (row) => !own.includes(row.name.trim()) || shared.includes(row.name.trim()),
     );
-    const { text, attributes } = textFromGroup(
-      group,
-      kept.map((row) => row.name.trim()),
-    );
+    const { text, attributes } = write(kept.map((row) => row.name.trim()));
     own = attributes.map((row) => row.name);
     readout.textContent = text;
     form.set({ [name]: text, attributes: [...kept, ...attributes] });
   };
-  return { group, save, readout };
+  return { save, readout };
+}
+
+export interface StoredGroup extends TextStore {
+  group: Group;
+}
+
+/** The rows of a condition setting. Undefined if rows cannot show it. */
+export function storedGroup(form: Form, name: string): StoredGroup | undefined {
+  const group = groupFromText(asText(form.settings[name]), attributeRows(form.settings));
+  return group && { group, ...textStore(form, name, (taken) => textFromGroup(group, taken)) };
 }

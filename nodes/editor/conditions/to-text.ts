@@ -22,12 +22,18 @@ function literalOf({ source, text, declared }: Value): string | undefined {
 /** A row that was added and left alone. Any other row without an attribute makes the text invalid, not wider. */
 const isUntouched = ({ path, values }: Row): boolean => !path.trim() && values.every(({ text }) => !text);
 
-/** The expression for a group of rows. `taken` are the placeholders that belong to others. */
-export function textFromGroup(root: Group, taken: string[]): Written {
+export interface ValueWriter {
+  attributes: AttributeRow[];
+  /** Gives a literal, or else a placeholder that is named after `path` and added to `attributes`. */
+  write: (value: Value, path: string) => string;
+}
+
+/** `taken` are the placeholders that belong to others. */
+export function valueWriter(taken: string[]): ValueWriter {
   const attributes: AttributeRow[] = [];
   const isFree = (name: string): boolean => !taken.includes(name) && !attributes.some((row) => row.name === name);
 
-  const writeValue = (value: Value, path: string): string => {
+  const write = (value: Value, path: string): string => {
     const literal = literalOf(value);
     if (literal !== undefined) return literal;
     const stem = value.placeholder ?? `:${path.replace(/\W+/g, "_").replace(/^_|_$/g, "").slice(0, 24) || "value"}`;
@@ -41,6 +47,12 @@ export function textFromGroup(root: Group, taken: string[]): Written {
     });
     return name;
   };
+  return { attributes, write };
+}
+
+/** The expression for a group of rows. */
+export function textFromGroup(root: Group, taken: string[]): Written {
+  const { attributes, write: writeValue } = valueWriter(taken);
 
   const writeRow = ({ path, operator, values }: Row): string => {
     const base = baseOf(operator);

@@ -64,7 +64,11 @@ export function samplesView(form: Form, more: () => Reference[]): HTMLElement {
   form.watchValue(
     () => [...more(), ...referencesIn({ ...form.settings, name: "" })],
     (references) => {
-      const byKey = new Map(references.map((reference) => [sampleKey(reference.value, reference.source), reference]));
+      const byKey = new Map<string, Reference>();
+      for (const reference of references) {
+        const key = sampleKey(reference.value, reference.source);
+        if (!byKey.has(key)) byKey.set(key, reference);
+      }
       const lines = Array.from(byKey, ([key, reference]) => sampleLine(form, key, reference));
       fill(list, lines.length > 0 && el("div.dynamodb-hint", {}, t("preview.samples")), ...lines);
     },
