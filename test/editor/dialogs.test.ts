@@ -83,7 +83,7 @@ describeInBrowser("every dialog", (stage) => {
     const { editor } = stage;
     const flow = allExamples();
     await editor.page.evaluate((nodes) => void RED.nodes.import(nodes), flow);
-    const ours: any[] = flow.filter(({ type }) => String(type).startsWith("aws-dynamodb-"));
+    const ours: any[] = flow.filter(({ type }) => nodeFolders().some((name) => type === `aws-dynamodb-${name}`));
     for (const { id } of ours) assert.deepEqual(await editor.problems(id), [], id);
     const bySize = ours.toSorted((a, b) => JSON.stringify(a).length - JSON.stringify(b).length);
     for (const id of new Map(bySize.map((node) => [node.type, node.id])).values()) await assertUnchangedBySaving(id);
