@@ -8,6 +8,7 @@ import { registerGet } from "./get/node";
 import { registerQuery } from "./query/node";
 import { registerAdminRoutes } from "./runtime/admin/routes";
 import type { Red } from "./runtime/red";
+import { registerScanForget } from "./scan/forget";
 import { registerScan } from "./scan/node";
 import { registerStreamIn } from "./stream-in/node";
 import { registerTable } from "./table/node";
@@ -29,4 +30,5 @@ export default function register(RED: Red): void {
   registerAdminRoutes(RED);
   registerBatchWritePreview(RED);
   registerConvertPreview(RED);
+  registerScanForget(RED);
 }

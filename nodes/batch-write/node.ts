@@ -57,6 +57,8 @@ function start(context: NodeContext<SettingsOf<typeof batchWriteFields>>): Behav
       const refuseAll = (error: unknown): never => {
         if (hasStarted || values.length === 0) throw error;
         const { code, message: reason } = toDynamoError(error);
+        writer.failed += values.length;
+        status.show(progress);
         throw errorFor(
           message,
           undefined,
@@ -80,6 +82,7 @@ function start(context: NodeContext<SettingsOf<typeof batchWriteFields>>): Behav
         ),
       ).catch(refuseAll);
     },
+    countsFailures: true,
     flush: () => flush(node, writer, inOrder.idle, closingTimeMs(RED)),
   };
 }

@@ -15,7 +15,9 @@ export function registerConvert(RED: Red): void {
         const input = inputOf(message);
         const { value, types, failed } = converter.convert(input, message._msgid, recallFor(message, input));
         // The blank line at the end of a file.
-        if (value === undefined) return;
+        if (value === undefined && message.parts) return;
+        if (value === undefined)
+          throw new DynamoError("NOT_AN_ITEM", `msg.${property} is blank: there is nothing to convert.`);
         const [first] = failed;
         // The good items go on; the message goes to Catch as it came, with the others listed.
         const onward = first ? RED.util.cloneMessage(message) : message;

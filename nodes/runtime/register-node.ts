@@ -24,6 +24,8 @@ export interface NodeContext<Settings> {
 export interface Behaviour {
   /** The message is finished when this returns, throws or settles. */
   input?(message: Message, send: Send): void | Promise<void>;
+  /** Its own status counts failures, so an error's code must not take its place. */
+  countsFailures?: boolean;
   /** Finishes the work in hand, while the signal and the connection are still good. */
   flush?(): Promise<void>;
   /** Cleans up once the signal is aborted and every message is finished. */
@@ -110,7 +112,7 @@ function handleInputs(node: RedNode, behaviour: Behaviour, status: StatusLine): 
       };
       const fail = (error: unknown): void => {
         const failure = toDynamoError(error);
-        status.showError(failure.code);
+        if (!behaviour.countsFailures) status.showError(failure.code);
         done(failure);
         if (--open === 0) onFinished?.();
       };

@@ -13,6 +13,8 @@ import { randomItem } from "../support/random-items";
 
 const viaJson = (value) => JSON.parse(JSON.stringify(value));
 const decode = (typed): any => new Decoder().item(viaJson(typed));
+const fromBytes = (items: string, decoder = new Decoder()) =>
+  decoder.reply<any>(Buffer.from(`{"Items":${items}}`), { Items: "item" }).Items;
 const withRule = (type, value) => encodeItem({ v: value }, Rules.from([{ path: "v", type }])).v;
 const randomItems = (seed, count) => {
   const random = seeded(seed);
@@ -32,7 +34,7 @@ const withBase64 = (item) => mapBinary({ M: item }, (bytes) => Buffer.from(bytes
 
 describe("values", () => {
   describe("typed → plain → typed is the identity for random items", () => {
-    for (const options of [{}, { binary: "buffer" }, { fromUser: true }] as const) {
+    for (const options of [{}, { binary: "buffer" }] as const) {
       it(`with ${JSON.stringify(options)}`, () => {
         const items = randomItems(1, 2000);
         const plain = new Decoder(options).items(viaJson(items));
@@ -85,6 +87,58 @@ describe("values", () => {
             if (error.code !== "AMBIGUOUS_TYPE") throw error;
           }
         });
+      }
+    });
+  });
+
+  describe("reading a reply's bytes", () => {
+    const items = randomItems(5, 2000);
+    const spellings = {
+      compact: JSON.stringify(items),
+      indented: JSON.stringify(items, null, "\t").replaceAll('":', '" :'),
+      escaped: JSON.stringify(items).replace(
+        /[^\0-~]|[/é.]/g,
+        (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      ),
+    };
+    for (const [spelling, text] of Object.entries(spellings)) {
+      it(`gives the items and types that parsing ${spelling} JSON gives`, () => {
+        const [decoder, oracle] = [new Decoder(), new Decoder()];
+        const plain = fromBytes(text, decoder);
+        assert.equal(JSON.stringify(plain), JSON.stringify(oracle.items(items)));
+        assert.deepEqual(
+          plain.map((item) => encodeItem(item)),
+          items,
+        );
+        assert.deepEqual(viaJson(decoder.typesOfMany()), viaJson(oracle.typesOfMany()));
+      });
+    }
+
+    it("leaves the rest of the reply as JSON.parse gives it", () => {
+      const rest = {
+        Count: 2,
+        Last: { Items: { S: "é\n" }, constructor: [] },
+        units: [0.5, -1e21, null, true, false, {}],
+      };
+      assert.deepEqual(new Decoder().reply(Buffer.from(JSON.stringify(rest)), { Items: "item" }), rest);
+    });
+
+    it("rounds short decimals as Number() does", () => {
+      const random = seeded(6);
+      const texts = Array.from({ length: 50_000 }, () => {
+        const digits = random.many(1, 14, () => random.int(0, 9)).join("");
+        const point = random.int(0, digits.length - 1);
+        return `${random.pick(["", "-"])}1${digits.slice(0, point)}.${digits.slice(point)}`
+          .slice(0, 15)
+          .replace(/\.$/, "");
+      });
+      assert.deepEqual(fromBytes(JSON.stringify([{ v: { NS: texts } }]))[0].v, texts.map(Number));
+    });
+
+    it("refuses a reply that is cut off at any byte", () => {
+      const body = Buffer.from(JSON.stringify({ Items: items.slice(0, 8), Count: 8 }));
+      for (let length = 0; length < body.length; length++) {
+        assert.throws(() => new Decoder().reply(body.subarray(0, length), { Items: "item" }), { code: "BAD_REPLY" });
       }
     });
   });
@@ -203,8 +257,8 @@ describe("values", () => {
     it("may be called __proto__, constructor or __type", () => {
       const text =
         '{"__proto__":{"M":{"polluted":{"SS":["a"]}}},"constructor":{"S":"x"},"v":{"M":{"__type":{"S":"Point"}}}}';
-      for (const fromUser of [false, true]) {
-        assert.equal(JSON.stringify(encodeItem(new Decoder({ fromUser }).item(JSON.parse(text)))), text);
+      for (const item of [decode(JSON.parse(text)), ...fromBytes(`[${text}]`)]) {
+        assert.equal(JSON.stringify(encodeItem(item)), text);
       }
       assert.equal(JSON.stringify(storableItem(JSON.parse(text))), text);
       assert.equal(({} as any).polluted, undefined);
@@ -286,7 +340,7 @@ describe("values", () => {
 
   describe("limits", () => {
     const nested = (levels, wrap, leaf) => (levels === 1 ? leaf : wrap(nested(levels - 1, wrap, leaf)));
-    const fromUser = (item) => new Decoder({ fromUser: true }).item(item);
+    const fromUser = (item) => new Decoder().item(item);
 
     it("allow 32 levels and refuse 33", () => {
       const typed = (levels) => ({ v: nested(levels, (inner) => ({ L: [inner] }), { N: "1" }) });

@@ -74,7 +74,13 @@ export async function embedNodeRed({ userDir, port = 0, onLog, settings }: Embed
   app.use("/", RED.httpAdmin);
   app.use("/", RED.httpNode);
   await once(server.listen(port, LOOPBACK), "listening");
-  const started = once(RED.events, "flows:started");
+  const started = new Promise<void>((resolve) => {
+    RED.events.once("flows:started", resolve);
+    // Flows with an unknown node type never start, but the editor must come up so that they can be mended.
+    RED.events.on("runtime-event", ({ id, payload }: { id: string; payload?: { error?: string } }) => {
+      if (id === "runtime-state" && payload?.error) resolve();
+    });
+  });
   await RED.start();
   await started;
   return {

@@ -63,13 +63,14 @@ export class Projection {
   /** The top-level attributes of which only a part is wanted. */
   readonly cut: string[];
   readonly #wanted: Step[][];
-  readonly #isExact: boolean;
+  /** DynamoDB gives just what is wanted. */
+  readonly isExact: boolean;
 
   /** `alsoNeeded` are attributes that the node needs for itself, such as the key. */
   constructor(paths: Step[][], alsoNeeded: string[] = []) {
     this.requested = requestPaths([...paths, ...alsoNeeded.map((name) => [name])]);
     this.cut = paths.filter((path) => path.length > 1).map(([name]) => String(name));
-    this.#isExact = this.requested.every((path) =>
+    this.isExact = this.requested.every((path) =>
       paths.some((own) => own.length === path.length && startsWith(own, path)),
     );
     // Where DynamoDB has selected a path itself, it has also renumbered the list members on the way.
@@ -80,6 +81,6 @@ export class Projection {
   }
 
   narrow(item: TypedItem): TypedItem {
-    return this.#isExact ? item : narrowMap(item, this.#wanted);
+    return this.isExact ? item : narrowMap(item, this.#wanted);
   }
 }

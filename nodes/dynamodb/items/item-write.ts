@@ -109,7 +109,7 @@ export class WriteBuilder {
     if (spec.update.length === 0) return this.#merge(preparer, spec);
     const { format, missingValues, checkSchema } = this.#options;
     const key = keyFor(preparer, spec, format);
-    checkSchema?.(format === "typed" ? new Decoder({ fromUser: true }).key(spec.value as TypedItem) : spec.value);
+    checkSchema?.(format === "typed" ? new Decoder().key(spec.value as TypedItem) : spec.value);
     const binder = new UpdateBinder(spec.attributes, this.#rulesFor(preparer).rules);
     const { actions, skipped } = binder.bind(spec.update, missingValues === "skip");
     const ttl = spec.expiresAt === undefined ? preparer.ttlAttribute : preparer.requireTtlAttribute();

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { DynamoError } from "../errors";
+import { DynamoError, hasCode } from "../errors";
 import { LIMITS } from "../limits";
 import { isRecord } from "../values/typed";
 import { storableItem } from "../values/typed-input";
@@ -65,4 +65,10 @@ export function decodeCursor(cursor: unknown, read: string): Remaining {
     throw refuse("belongs to another read (table, index, direction or segments). Start without it.");
   }
   return remaining;
+}
+
+/** Only DynamoDB can tell that a cursor's key lies outside the key condition, or no longer fits the table. */
+export function blameCursor(error: unknown): unknown {
+  if (!hasCode(error, "ValidationException") || !/start(ing)? ?key/i.test(error.message)) return error;
+  return new DynamoError("INVALID_CURSOR", `The cursor belongs to another read. ${error.message}`);
 }

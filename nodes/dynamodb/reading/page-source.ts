@@ -1,12 +1,13 @@
 import { type Pacer, unitsUsed } from "../capacity";
 import { type CallOptions, type Client, readReply } from "../client/client";
+import type { Decoder } from "../values/decode";
 import type { TypedItem } from "../values/typed";
 import type { ReadPlan } from "./plan";
 import type { Position } from "./progress";
 
-export interface Page {
+export interface Page<Item = TypedItem> {
   segment: number;
-  items: TypedItem[];
+  items: Item[];
   /** The start key after each item, for a read that keeps its place. */
   keys?: TypedItem[];
   count: number;
@@ -29,6 +30,7 @@ interface PageReply {
   ConsumedCapacity?: { CapacityUnits?: number };
 }
 
+const LAYOUT = { Items: "item" } as const;
 const FIRST_PACED_PAGE = 10;
 
 /** Fetches single pages of one read, within its capacity limit. */
@@ -59,13 +61,14 @@ export class PageSource {
     };
   }
 
-  async fetch(position: Position, total: number, mostItems: number): Promise<Arrival> {
+  /** With a decoder, the items of the page are plain. */
+  async fetch(position: Position, total: number, mostItems: number, decoder?: Decoder): Promise<Arrival> {
     const { operation } = this.#plan.spec;
     const pacer = this.#pacer;
     const paid = pacer ? await pacer.pay(() => pacer.requestUnits, this.#options.signal) : 0;
     const body = await this.#client.callUnparsed(operation, this.requestFor(position, total, mostItems), this.#options);
     const parse = (): Page => {
-      const reply = readReply<PageReply>(operation, body);
+      const reply = decoder ? decoder.reply<PageReply>(body, LAYOUT) : readReply<PageReply>(operation, body);
       const items = this.#plan.spec.countOnly ? [] : (reply.Items ?? []);
       const count = this.#plan.spec.countOnly ? (reply.Count ?? 0) : items.length;
       const scannedCount = reply.ScannedCount ?? count;

@@ -3,8 +3,11 @@ import type { Pacer } from "../capacity";
 import type { CallOptions, Client } from "../client/client";
 
 import { nameWithoutArn } from "../tables/table";
-import { getAttribute, type TypedItem } from "../values/typed";
-import { decodeCursor, encodeCursor, fingerprintOf } from "./cursor";
+import type { Decoder } from "../values/decode";
+import { encodeItem } from "../values/encode";
+import { originOf } from "../values/origin";
+import { getAttribute, type PlainItem, type TypedItem } from "../values/typed";
+import { blameCursor, decodeCursor, encodeCursor, fingerprintOf } from "./cursor";
 import { type Arrival, type Page, PageSource } from "./page-source";
 import type { ReadPlan } from "./plan";
 import { type Position, Progress, type SegmentSource } from "./progress";
@@ -17,6 +20,8 @@ export interface ReaderOptions extends Pick<CallOptions, "signal" | "onRetry" | 
   /** For a scan that keeps its own progress, and so has no cursor. */
   segments?: SegmentSource;
   pacer?: Pacer;
+  /** Makes the items plain. */
+  decoder?: Decoder;
 }
 
 // Below this a limit is usually met by the first page, and more segments would only read items to throw away.
@@ -27,12 +32,14 @@ const FEWEST_EXAMINED_UNDER_A_FILTER = 100;
 const LARGE_REPLY_BYTES = 100_000;
 
 /** Reads a Scan or a Query page by page, ahead of its caller by at most one reply for each segment. */
-export class Reader {
+export class Reader<Item extends PlainItem = TypedItem> {
   count = 0;
   scannedCount = 0;
   readonly #plan: ReadPlan;
   readonly #options: ReaderOptions;
   readonly #source: PageSource;
+  /** Items that need no narrowing are made plain as their reply is parsed. */
+  readonly #earlyDecoder: Decoder | undefined;
   /** Undefined while the number of segments is still to be found out. */
   #progress: Progress | undefined;
   readonly #arrivals: Arrival[] = [];
@@ -44,6 +51,7 @@ export class Reader {
     this.#plan = plan;
     this.#options = options;
     this.#source = new PageSource(client, plan, pacer, { table: plan.spec.table, signal, onRetry, retryForMs });
+    this.#earlyDecoder = plan.projection?.isExact === false ? undefined : options.decoder;
     this.#progress = options.segments ? undefined : this.#startingPoint();
   }
 
@@ -67,7 +75,7 @@ export class Reader {
   }
 
   /** The caller aborts the signal once it stops, which ends the requests that were sent ahead. */
-  async *pages(): AsyncGenerator<Page> {
+  async *pages(): AsyncGenerator<Page<Item>> {
     const segments: SegmentSource = this.#options.segments ?? (this.#progress ??= await this.#probe());
     const isProbedWhole = this.#arrivals.length > 0;
     if (isProbedWhole) this.#progress?.take();
@@ -83,10 +91,7 @@ export class Reader {
         if (goesOn) this.#fetch({ segment: page.segment, after: page.last ?? null }, segments.total);
         else this.#fillLanes(segments);
       }
-      const { projection, spec, startKeyNames } = this.#plan;
-      if (spec.keepsPlace && startKeyNames) page.keys = page.items.map((item) => startKey(item, startKeyNames));
-      if (projection) page.items = page.items.map((item) => projection.narrow(item));
-      yield page;
+      yield this.#finished(page) as Page<Item>;
       this.#progress?.advance(page.segment, page.last);
       if (isLimitMet) return;
       // Parsing several large replies in one turn would hold up the editor and other flows.
@@ -96,8 +101,8 @@ export class Reader {
   }
 
   #fingerprint(): string {
-    const { operation, table, index, descending, segments } = this.#plan.spec;
-    return fingerprintOf([operation, nameWithoutArn(table), index, !!descending, segments?.replace(/\s/g, "") ?? ""]);
+    const { operation, table, index, descending, segments = "" } = this.#plan.spec;
+    return fingerprintOf([operation, nameWithoutArn(table), index, !!descending, segments.replace(/\s/g, "")]);
   }
 
   #startingPoint(): Progress | undefined {
@@ -121,7 +126,7 @@ export class Reader {
     const pages: Page[] = [];
     do {
       const after = pages.at(-1)?.last ?? null;
-      const page = (await this.#source.fetch({ segment: 0, after }, 1, Infinity))();
+      const page = (await this.#source.fetch({ segment: 0, after }, 1, Infinity, this.#earlyDecoder))();
       pages.push(page);
       if (!page.last) {
         this.#arrivals.push(...pages.map((each) => () => each));
@@ -148,13 +153,14 @@ export class Reader {
       if (arrival) this.#arrivals.push(arrival);
       this.#wake?.();
     };
-    const fetchFrom = (from: Position): Promise<Arrival> => this.#source.fetch(from, total, this.#mostToExamine());
+    const fetchFrom = (from: Position): Promise<Arrival> =>
+      this.#source.fetch(from, total, this.#mostToExamine(), this.#earlyDecoder);
     this.#fetching++;
     const fetched =
       position instanceof Promise ? position.then((from) => from && fetchFrom(from)) : fetchFrom(position);
     fetched.then(arrive, (error: unknown) =>
       arrive(() => {
-        throw error;
+        throw this.#options.cursor === undefined ? error : blameCursor(error);
       }),
     );
   }
@@ -175,14 +181,23 @@ export class Reader {
     const { startKeyNames } = this.#plan;
     if (page.count > missing && startKeyNames) {
       page.items.length = page.count = missing;
-      page.last = startKey(page.items.at(-1) as TypedItem, startKeyNames);
+      page.last = this.#startKey(page.items.at(-1) as TypedItem, startKeyNames);
     }
     this.count += page.count;
     this.scannedCount += page.scannedCount;
     return page;
   }
-}
 
-function startKey(item: TypedItem, names: string[]): TypedItem {
-  return Object.fromEntries(names.map((name) => [name, getAttribute(item, name)])) as TypedItem;
+  #finished(page: Page): Page<PlainItem> {
+    const { projection, spec, startKeyNames } = this.#plan;
+    if (spec.keepsPlace && startKeyNames) page.keys = page.items.map((item) => this.#startKey(item, startKeyNames));
+    if (!projection || projection.isExact) return page;
+    const items = page.items.map((item) => projection.narrow(item));
+    return { ...page, items: this.#options.decoder?.items(items) ?? items };
+  }
+
+  #startKey(item: PlainItem, names: string[]): TypedItem {
+    const key = Object.fromEntries(names.map((name) => [name, getAttribute(item, name)]));
+    return this.#earlyDecoder ? encodeItem(key, undefined, originOf(item)?.shape) : (key as TypedItem);
+  }
 }

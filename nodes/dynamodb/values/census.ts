@@ -8,12 +8,47 @@ const MOST_IDENTITIES = 50_000;
 const LONGEST_IDENTITY = 4096;
 const MOST_IDENTITY_TEXT = 8_000_000;
 
+/** One path in a census, with what makes reading the next value there cheap. */
+export class CensusPath extends Shape {
+  /** Undefined for the members of a list, and for the names of a map that had too many. */
+  readonly name: string | undefined;
+  /** The field that came first in the last map here, and the one that came after this one. */
+  firstField: CensusPath | undefined = undefined;
+  nextField: CensusPath | undefined = undefined;
+  recentMaps: { fields: (string | Shape)[]; shape: Shape }[] | undefined = undefined;
+  recentList: Shape | undefined = undefined;
+  #quotedName: Uint8Array | undefined = undefined;
+
+  constructor(name?: string) {
+    super();
+    this.name = name;
+  }
+
+  /** The name as JSON spells it. */
+  get quotedName(): Uint8Array {
+    return (this.#quotedName ??= new TextEncoder().encode(JSON.stringify(this.name)));
+  }
+
+  memberPath(): CensusPath {
+    return (this.members ??= new CensusPath()) as CensusPath;
+  }
+
+  newMap(): PlainItem {
+    if (!this.otherFields) return {};
+    // Deleting makes V8 keep the object as a hash table, instead of making a hidden class for every new name.
+    const table: PlainItem = { first: 0, second: 0 };
+    delete table.first;
+    delete table.second;
+    return table;
+  }
+}
+
 /**
  * Every type that one source has delivered at each path. It answers for items that have lost their own record of
  * types, as they do in a JSON node: a path that only ever had one type is safe, and a mixed one needs the item's key.
  */
 export class Census {
-  readonly root = new Shape();
+  readonly root = new CensusPath();
   /** Some path has held two types that look alike in plain JSON. */
   isMixed = false;
   readonly #keyNames: string[] | undefined;
@@ -32,13 +67,19 @@ export class Census {
     return (this.#typeMap ??= typeMapOf(this.root));
   }
 
-  fieldOf(parent: Shape, name: string): Shape {
-    const known = parent.field(name);
-    if (known) return known;
-    const fields = (parent.fields ??= new Map());
-    const field = new Shape();
-    if (fields.size < MOST_NAMES_IN_A_MAP && this.#paths++ < MOST_PATHS) fields.set(name, field);
-    else parent.otherFields = field;
+  /** The path of a name in a map, which is expected after `previous` from now on. */
+  fieldAfter(parent: CensusPath, previous: CensusPath | undefined, name: string): CensusPath {
+    let field = parent.field(name) as CensusPath | undefined;
+    if (!field) {
+      const fields = (parent.fields ??= new Map());
+      const hasRoom = fields.size < MOST_NAMES_IN_A_MAP && this.#paths++ < MOST_PATHS;
+      field = new CensusPath(hasRoom ? name : undefined);
+      if (hasRoom) fields.set(name, field);
+      else parent.otherFields = field;
+    }
+    const expected = field.name === undefined ? undefined : field;
+    if (previous) previous.nextField = expected;
+    else parent.firstField = expected;
     return field;
   }
 

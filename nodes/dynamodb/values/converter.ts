@@ -38,14 +38,14 @@ export class Converter {
   readonly #checkSchema: SchemaCheck | undefined;
   /** One for all messages, so that items joined from several of them can still be told apart. */
   readonly #decoder: Decoder;
-  readonly #scratch = new Decoder({ fromUser: true });
+  readonly #scratch = new Decoder();
 
   constructor(options: ConverterOptions) {
     this.#options = options;
     this.#rules = options.types.length > 0 ? Rules.from(options.types) : undefined;
     this.#tidy = rowTidier(options, this.#rules?.names ?? []);
     this.#checkSchema = compileSchema(options.schema);
-    this.#decoder = new Decoder({ binary: options.binary, fromUser: true });
+    this.#decoder = new Decoder({ binary: options.binary });
   }
 
   convert(input: unknown, messageId = "", recall: Recall = originOf): Conversion {

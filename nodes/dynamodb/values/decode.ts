@@ -1,163 +1,120 @@
-import { LIMITS } from "../limits";
 import { Census } from "./census";
-import { plainNumber } from "./numbers";
+import { CLOSE_LIST, CLOSE_MAP, COLON, JsonBytes, OPEN_LIST, OPEN_MAP } from "./json-bytes";
+import { ObjectWalker } from "./object-walker";
 import { linkedTypeMap, type MarkedItem, ORIGIN, type Origin, originOf, type TableIdentity } from "./origin";
-import { hasRepeats } from "./scalars";
-import { BIT, BROKEN_SET, Shape, shapeOfList, type TypeMap } from "./shape";
-import { type PlainItem, setAttribute, type TypedItem, type TypedValue } from "./typed";
-import { requireItem, wireForm } from "./typed-input";
-import { tooDeep, tooLarge, ValueError } from "./value-error";
+import { Shape, type TypeMap } from "./shape";
+import { TypeRecorder } from "./type-recorder";
+import { getAttribute, type PlainItem, setAttribute, type TypedItem } from "./typed";
+import { WireWalker } from "./wire-walker";
 
 export interface DecoderOptions {
   binary?: "base64" | "buffer";
   keyNames?: string[];
   /** Set when the items lack attributes that this table holds. */
   partOf?: TableIdentity;
-  /** The items come from a user, so they are checked and left untouched. DynamoDB's own are converted in place. */
-  fromUser?: boolean;
 }
 
+/** Where a reply holds items or keys, each alone or in an array: `{Items: "item"}`. */
+export type Layout = "item" | "key" | { [property: string]: Layout };
+
 const NOTHING_TO_REMEMBER = new Shape();
-const LEAVES = Array.from({ length: 2 * BROKEN_SET }, (_, seen) => new Shape(seen));
-const toBuffer = (base64: string): Buffer => Buffer.from(base64, "base64");
 
 /** Turns the typed items of one source into plain JSON, and remembers the types that plain JSON cannot show. */
 export class Decoder {
   readonly #census: Census;
+  readonly #recorder: TypeRecorder;
+  readonly #objects: ObjectWalker;
   readonly #partOf: TableIdentity | undefined;
-  readonly #asBuffers: boolean;
-  readonly #fromUser: boolean;
-  readonly #ordinaryMark: () => Origin;
-  /** The second result of #value: the shape of what it just returned. */
-  #shape: Shape | undefined;
-  #valuesLeft = 0;
+  #mark: () => Origin;
 
-  constructor({ binary, keyNames, partOf, fromUser = false }: DecoderOptions = {}) {
+  constructor({ binary, keyNames, partOf }: DecoderOptions = {}) {
     this.#census = new Census(keyNames);
+    this.#recorder = new TypeRecorder(this.#census, binary === "buffer");
+    this.#objects = new ObjectWalker(this.#recorder);
     this.#partOf = partOf;
-    this.#asBuffers = binary === "buffer";
-    this.#fromUser = fromUser;
-    this.#ordinaryMark = this.#markFor(NOTHING_TO_REMEMBER);
+    this.#mark = this.#markFor(NOTHING_TO_REMEMBER);
   }
 
   item(typed: TypedItem): PlainItem {
     const item = this.key(typed);
-    if (this.#census.isMixed) this.#census.remember(item, shapeOf(item));
+    if (this.#census.isMixed) this.#rememberAll([item]);
     return item;
   }
 
   /** Converts like item(), but does not stand for the item that has this key. */
   key(typed: TypedItem): PlainItem {
-    this.#valuesLeft = LIMITS.itemBytes;
-    const item = this.#map(this.#fromUser ? (requireItem(typed) as TypedItem) : typed, this.#census.root, 1);
-    (item as MarkedItem)[ORIGIN] = this.#shape ? this.#markFor(this.#shape) : this.#ordinaryMark;
-    return item;
+    return this.#marked(this.#objects.item(typed));
   }
 
   items(typed: TypedItem[]): PlainItem[] {
-    const items = typed.map((each) => this.key(each));
-    if (this.#census.isMixed) for (const item of items) this.#census.remember(item, shapeOf(item));
-    return items;
+    return this.#rememberAll(typed.map((each) => this.key(each)));
+  }
+
+  /** Parses a reply from DynamoDB, with plain items where `layout` says. Several times as fast as parsing it first. */
+  reply<Reply>(body: Buffer, layout: Layout): Reply {
+    const json = new JsonBytes(body);
+    const wire = new WireWalker(this.#recorder, json);
+    const items: PlainItem[] = [];
+    const read = (place: Layout | undefined): unknown => {
+      const next = json.peek();
+      if (next === OPEN_LIST) {
+        const list: unknown[] = [];
+        for (let hasMore = json.open(OPEN_LIST, CLOSE_LIST); hasMore; hasMore = json.more(CLOSE_LIST))
+          list.push(read(place));
+        return list;
+      }
+      if (next !== OPEN_MAP) return json.isAtText() ? json.text() : json.literal();
+      if (typeof place === "string") {
+        const item = this.#marked(wire.item());
+        if (place === "item") items.push(item);
+        return item;
+      }
+      const record: PlainItem = {};
+      for (let hasMore = json.open(OPEN_MAP, CLOSE_MAP); hasMore; hasMore = json.more(CLOSE_MAP)) {
+        const name = json.text();
+        json.expect(COLON);
+        setAttribute(record, name, read(place && getAttribute(place, name)));
+      }
+      return record;
+    };
+    this.#recorder.abandonMaps();
+    if (json.peek() !== OPEN_MAP) throw json.malformed();
+    const reply = read(layout);
+    if (json.peek() !== undefined) throw json.malformed();
+    this.#rememberAll(items);
+    return reply as Reply;
   }
 
   /** `msg.dynamodb.types` for a message that holds this one item. */
   typesOfOne(item: PlainItem, messageId: string): TypeMap {
-    return linkedTypeMap({ census: this.#census, partOf: this.#partOf, sole: { messageId, shape: shapeOf(item) } });
+    return linkedTypeMap({
+      census: this.#census,
+      partOf: this.#partOf,
+      sole: originOf(item) ?? this.#markFor(NOTHING_TO_REMEMBER)(),
+      messageId,
+    });
   }
 
   /** `msg.dynamodb.types` for a message that holds any number of this source's items. */
   typesOfMany(): TypeMap {
-    return linkedTypeMap({ census: this.#census, partOf: this.#partOf });
+    return linkedTypeMap({ census: this.#census, partOf: this.#partOf, sole: undefined, messageId: undefined });
+  }
+
+  #marked(item: PlainItem): PlainItem {
+    const shape = this.#recorder.shape ?? NOTHING_TO_REMEMBER;
+    if (this.#mark().shape !== shape) this.#mark = this.#markFor(shape);
+    (item as MarkedItem)[ORIGIN] = this.#mark;
+    return item;
   }
 
   #markFor(shape: Shape): () => Origin {
-    const origin = { shape, partOf: this.#partOf };
+    const origin: Origin = { shape, partOf: this.#partOf };
     return () => origin;
   }
 
-  #map(map: TypedItem, path: Shape, depth: number): PlainItem {
-    const plain: PlainItem = this.#fromUser ? {} : map;
-    let shape: Shape | undefined;
-    let name = "";
-    try {
-      for (name in map) {
-        const value = this.#value(map[name] as TypedValue, this.#census.fieldOf(path, name), depth);
-        setAttribute(plain, name, value);
-        if (this.#shape) ((shape ??= new Shape()).fields ??= new Map()).set(name, this.#shape);
-      }
-    } catch (error) {
-      throw ValueError.at(name, error);
-    }
-    this.#shape = shape;
-    return plain;
+  /** All at once, since it may be the last of them that shows the types to be mixed. */
+  #rememberAll(items: PlainItem[]): PlainItem[] {
+    if (this.#census.isMixed) for (const item of items) this.#census.remember(item, (originOf(item) as Origin).shape);
+    return items;
   }
-
-  #list(list: TypedValue[], path: Shape, depth: number): unknown[] {
-    const plain: unknown[] = this.#fromUser ? [] : list;
-    let shapes: (Shape | undefined)[] | undefined;
-    let index = 0;
-    try {
-      for (; index < list.length; index++) {
-        plain[index] = this.#value(list[index] as TypedValue, (path.members ??= new Shape()), depth);
-        if (this.#shape) (shapes ??= [])[index] = this.#shape;
-      }
-    } catch (error) {
-      throw ValueError.at(index, error);
-    }
-    this.#shape = shapes && shapeOfList(plain, shapes);
-    return plain;
-  }
-
-  #value(input: TypedValue, path: Shape, depth: number): unknown {
-    const value = this.#fromUser ? this.#checked(input, depth) : input;
-    this.#shape = undefined;
-    const { S: text } = value;
-    if (text !== undefined) {
-      if ((path.seen & BIT.S) === 0) this.#census.note(path, BIT.S);
-      return text;
-    }
-    const { N: digits } = value;
-    if (digits !== undefined) {
-      const number = plainNumber(digits);
-      if (typeof number === "string") this.#remember(path, BIT.N);
-      return number;
-    }
-    if (value.M) return this.#map(value.M, path, depth + 1);
-    if (value.L) {
-      if ((path.seen & BIT.L) === 0) this.#census.note(path, BIT.L);
-      return this.#list(value.L, path, depth + 1);
-    }
-    if (value.BOOL !== undefined) return value.BOOL;
-    if (value.NULL) return null;
-    if (value.B !== undefined) {
-      this.#remember(path, BIT.B);
-      return this.#asBuffers ? toBuffer(value.B) : value.B;
-    }
-    if (value.SS) return this.#set(value.SS, path, BIT.SS);
-    if (value.NS) return this.#set(value.NS, path, BIT.NS).map(plainNumber);
-    if (!value.BS) throw new ValueError("UNKNOWN_TYPE", "has a type that this version of the pack does not know.");
-    const members = this.#set(value.BS, path, BIT.BS);
-    return this.#asBuffers ? members.map(toBuffer) : members;
-  }
-
-  #set(members: string[], path: Shape, bit: number): string[] {
-    const isBroken = this.#fromUser && (members.length === 0 || hasRepeats(members));
-    this.#remember(path, isBroken ? bit | BROKEN_SET : bit);
-    return this.#fromUser ? [...members] : members;
-  }
-
-  #remember(path: Shape, bits: number): void {
-    if ((path.seen & bits) !== bits) this.#census.note(path, bits);
-    this.#shape = LEAVES[bits];
-  }
-
-  #checked(input: unknown, depth: number): TypedValue {
-    if (depth > LIMITS.nesting) throw tooDeep();
-    if (--this.#valuesLeft < 0) throw tooLarge("far too large");
-    return wireForm(input);
-  }
-}
-
-function shapeOf(item: PlainItem): Shape {
-  return originOf(item)?.shape ?? NOTHING_TO_REMEMBER;
 }

@@ -28,7 +28,7 @@ function parseDecimal(text: string): Decimal | undefined {
 }
 
 export function isNumberText(text: string): boolean {
-  return NUMBER.test(text);
+  return shortNumber(text) !== undefined || NUMBER.test(text);
 }
 
 export function significantDigits(text: string): number {
@@ -50,13 +50,41 @@ export function canonicalNumber(text: string): string | undefined {
   return `${sign}${digits.slice(0, point)}.${digits.slice(point)}`;
 }
 
+const MOST_EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Array.from({ length: MOST_EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+const [ZERO, POINT, MINUS] = ["0", ".", "-"].map((character) => character.charCodeAt(0)) as [number, number, number];
+
+/**
+ * The value of plain decimal text of up to 15 characters, and undefined for any other. Both the digits and the power of
+ * ten are exact in a double, so their quotient is rounded once, as Number() would round it.
+ */
+export function shortNumberAt(text: string, start: number, end: number): number | undefined {
+  const isNegative = text.charCodeAt(start) === MINUS;
+  const first = isNegative ? start + 1 : start;
+  if (end - first > MOST_EXACT_DIGITS || end === first) return undefined;
+  let digits = 0;
+  let decimals = 0;
+  for (let at = first; at < end; at++) {
+    const character = text.charCodeAt(at);
+    if (character >= ZERO && character <= ZERO + 9) digits = 10 * digits + (character - ZERO);
+    else if (character === POINT && decimals === 0 && at + 1 < end) decimals = end - at - 1;
+    else return undefined;
+  }
+  const size = decimals === 0 ? digits : digits / (POWERS_OF_TEN[decimals] as number);
+  return isNegative && size !== 0 ? -size : size;
+}
+
+export function shortNumber(text: unknown): number | undefined {
+  return typeof text === "string" ? shortNumberAt(text, 0, text.length) : undefined;
+}
+
 /** A JavaScript number where that is exact and safe, and otherwise the digits as they came. */
 export function plainNumber(text: string): number | string {
+  const short = shortNumber(text);
+  if (short !== undefined) return short;
   const number = Number(text);
   const size = Math.abs(number);
   if (!(size <= Number.MAX_SAFE_INTEGER)) return text;
-  // Any 15 digits survive a double.
-  if ((text.length <= 15 && size > 1e-130) || text === "0") return number;
   const shortest = String(number);
   if (shortest === text) return number;
   return canonicalNumber(shortest) === (canonicalNumber(text) ?? text) ? number : text;

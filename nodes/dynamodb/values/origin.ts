@@ -14,6 +14,8 @@ export interface Origin {
   shape: Shape;
   /** The table that holds more attributes of this item than were read. */
   partOf: TableIdentity | undefined;
+  /** Worked out on first use, and shared by the items that share this origin. */
+  types?: TypeMap;
 }
 
 /**
@@ -46,12 +48,14 @@ interface Source {
   census: Census;
   partOf: TableIdentity | undefined;
   /** Present when the message held one item. */
-  sole?: { messageId: string; shape: Shape };
+  sole: Origin | undefined;
+  messageId: string | undefined;
 }
 
 /** The value of `msg.dynamodb.types`, linked to the fuller knowledge of the node that made it. */
 export function linkedTypeMap(source: Source): TypeMap {
-  const types = source.sole ? typeMapOf(source.sole.shape) : { ...source.census.typeMap };
+  const { sole, census } = source;
+  const types = { ...(sole ? (sole.types ??= typeMapOf(sole.shape)) : census.typeMap) };
   (types as { [SOURCE]?: () => Source })[SOURCE] = () => source;
   return types;
 }
@@ -71,6 +75,6 @@ export function recallFrom(types: unknown, messageId: string | undefined, isLone
     return (item) => originOf(item) ?? (listed ??= { shape: shapeFromTypeMap(types), partOf: undefined });
   }
   const { census, partOf, sole } = source;
-  const fallback = isLoneItem && sole && sole.messageId === messageId ? sole.shape : undefined;
+  const fallback = isLoneItem && sole && source.messageId === messageId ? sole.shape : undefined;
   return (item) => originOf(item) ?? { shape: fallback ?? census.recall(item) ?? census.root, partOf };
 }

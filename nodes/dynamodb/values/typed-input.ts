@@ -39,17 +39,20 @@ function fitsTag(tag: string, content: unknown): boolean {
   }
 }
 
+/** The name of the one property that a typed value has. */
+export function soleTag(value: unknown): string {
+  let tag: string | undefined;
+  let tags = 0;
+  if (typeof value === "object" && !Array.isArray(value) && !ArrayBuffer.isView(value)) for (tag in value) tags++;
+  if (tag !== undefined && tags === 1) return tag;
+  throw new ValueError("NOT_TYPED", `is ${describeValue(value)}, not a typed value like {"S": "text"}.`);
+}
+
 /**
  * Checks one level of typed JSON that came from a user rather than from DynamoDB, and returns it in wire form: the SDK
  * holds binary as bytes, and people write numbers without quotes.
  */
-export function wireForm(value: unknown): TypedValue {
-  let tag: string | undefined;
-  let tags = 0;
-  if (isRecord(value)) for (tag in value) tags++;
-  if (tag === undefined || tags > 1) {
-    throw new ValueError("NOT_TYPED", `is ${describeValue(value)}, not a typed value like {"S": "text"}.`);
-  }
+export function wireForm(value: unknown, tag = soleTag(value)): TypedValue {
   const content = (value as Record<string, unknown>)[tag];
   if (!fitsTag(tag, content)) {
     throw new ValueError(

@@ -25,7 +25,7 @@ function converted(source: Json, names: string[], convert: Convert): Json {
 }
 
 function itemWrapper(value: Json): Wrapper | undefined {
-  const name = ["Item", "Attributes"].find((each) => isRecord(value[each]));
+  const name = isRecord(value.Item) ? "Item" : isRecord(value.Attributes) ? "Attributes" : undefined;
   if (!name) return undefined;
   return { keep: (convert) => converted(value, [name], convert), contents: () => ({ item: value[name] }) };
 }
@@ -62,6 +62,11 @@ function streamWrapper(value: Json): Wrapper | undefined {
 
 function batchWrapper(value: Json): Wrapper | undefined {
   const byTable = isRecord(value.RequestItems) ? value.RequestItems : value;
+  // Nearly every item is ruled out by its first attribute.
+  for (const name in byTable) {
+    if (!Array.isArray(byTable[name])) return undefined;
+    break;
+  }
   const isRequest = (each: Json): boolean => isRecord(each.PutRequest) || isRecord(each.DeleteRequest);
   const tables = Object.entries(byTable) as [string, { PutRequest?: Json; DeleteRequest?: Json }[]][];
   if (tables.length === 0 || !tables.every(([, requests]) => isListOf(requests, isRequest))) return undefined;

@@ -45,7 +45,7 @@ export class ItemPreparer {
   readonly #options: ItemOptions;
   readonly #rules: Rules;
   readonly #tidy: ((row: PlainItem) => PlainItem) | undefined;
-  readonly #readBack = new Decoder({ fromUser: true });
+  readonly #readBack = new Decoder();
 
   constructor(
     tableName: string,

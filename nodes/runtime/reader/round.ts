@@ -5,7 +5,7 @@ import type { ReadPlan } from "../../dynamodb/reading/plan";
 import type { Reader } from "../../dynamodb/reading/reader";
 import type { SavedScan } from "../../dynamodb/reading/saved-scan";
 import type { Outcome } from "../../dynamodb/reading/segment-ledger";
-import type { Decoder } from "../../dynamodb/values/decode";
+
 import { markPartial } from "../../dynamodb/values/origin";
 import type { PlainItem } from "../../dynamodb/values/typed";
 import type { Outlet } from "../flow-control/outlet";
@@ -14,11 +14,10 @@ import type { Part, Sequence } from "./sequence";
 
 export interface Round {
   plan: ReadPlan;
-  reader: Reader;
+  reader: Reader<PlainItem>;
   outlet: Outlet;
   sequence: Sequence;
-  /** Undefined for typed output. */
-  decoder: Decoder | undefined;
+  isTyped: boolean;
   saved: SavedScan | undefined;
   output: ReaderSettings["output"];
   signal: AbortSignal;
@@ -32,8 +31,9 @@ function outcomeOf(part: Part): Outcome {
   };
 }
 
-function itemsOf({ decoder, plan }: Round, page: Page): PlainItem[] {
-  return decoder ? decoder.items(page.items) : markPartial(page.items, plan.partOf);
+/** A decoder has marked plain items already. */
+function itemsOf({ isTyped, plan }: Round, { items }: Page<PlainItem>): PlainItem[] {
+  return isTyped ? markPartial(items, plan.partOf) : items;
 }
 
 function room(round: Round): Promise<void> {

@@ -7,6 +7,7 @@ import type { SavedScan } from "../../dynamodb/reading/saved-scan";
 import type { Slots } from "../../dynamodb/slots";
 import { keyOf } from "../../dynamodb/tables/table";
 import { Decoder } from "../../dynamodb/values/decode";
+import type { PlainItem } from "../../dynamodb/values/typed";
 import { createAborter } from "../../dynamodb/waiting";
 import { KEY_ERRORS } from "../../dynamodb/writing/keys";
 import { Outlet } from "../flow-control/outlet";
@@ -140,10 +141,14 @@ export class Run {
     const { RED, node, settings, connection, pacer, segmentsAtOnce, onProgress } = this.#context;
     const { signal } = this;
     const { description, partOf, spec } = plan;
-    const reader = new Reader(connection.client, plan, {
+    const keyNames = description && keyOf(description).map(({ name }) => name);
+    const decoder =
+      settings.format === "plain" ? new Decoder({ binary: settings.binary, partOf, keyNames }) : undefined;
+    const reader = new Reader<PlainItem>(connection.client, plan, {
       concurrency: segmentsAtOnce,
       cursor,
       segments: saved,
+      decoder,
       pacer,
       signal,
       onRetry: ({ failure }) => this.#context.onRetry(failure === "throttled"),
@@ -157,9 +162,6 @@ export class Run {
       parent: ticketOf(this.#input),
       onWaiting: onProgress,
     }));
-    const keyNames = description && keyOf(description).map(({ name }) => name);
-    const decoder =
-      settings.format === "plain" ? new Decoder({ binary: settings.binary, partOf, keyNames }) : undefined;
     const sequence = new Sequence({
       outlet,
       decoder,
@@ -169,7 +171,17 @@ export class Run {
       table: spec.table,
       index: spec.index,
     });
-    const round = { plan, reader, outlet, sequence, decoder, saved, output: settings.output, signal, onProgress };
+    const round = {
+      plan,
+      reader,
+      outlet,
+      sequence,
+      isTyped: !decoder,
+      saved,
+      output: settings.output,
+      signal,
+      onProgress,
+    };
     this.#rounds.push(round);
     await sendAll(round);
     this.#hasSentAll = true;
