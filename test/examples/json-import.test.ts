@@ -32,7 +32,7 @@ const SAME_TABLE = {
   "lines with a byte-order mark and CRLF": `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`,
   "blank lines": `\n${LINES.join("\n\n  \n")}`,
   "names in another case, with spaces": CLEAN.replace(/"(sku|price|barcode|tags)":/g, (_, name) => `" ${name.toUpperCase()}":`),
-  "numbers and long ids as text": CLEAN.replace(/("(?:price|stock|barcode)"):([\d.]+)/g, '$1:"$2"'),
+  "numbers and long ids as text": CLEAN.replace(/("(?:price|stock|barcode|width|depth)"):([\d.]+)/g, '$1:"$2"'),
   "a blank index key": CLEAN.replace('"Gift wrap"', '"Gift wrap","category":""'),
 };
 

@@ -24,7 +24,7 @@ function order(index: number): object {
     shipping: { method: nth(["standard", "express", "pick-up"], Math.floor(index / 2)), zone: 1 + (index % 4) },
     // Few orders have these: they make an index sparse, and a CSV's columns uneven.
     ...(index % 9 === 4 && { tags: new Set(index % 2 ? ["gift", "fragile"] : ["gift"]) }),
-    ...(index % 83 === 41 && { complaint: nth(["damaged", "late", "wrong item"], index) }),
+    ...(index % 83 === 6 && { complaint: nth(["damaged", "late", "wrong item"], index) }),
   };
 }
 
