@@ -14,22 +14,28 @@ const COMMA = code(",");
 const SPACE = code(" ");
 const FIRST_NON_ASCII = 0x80;
 
-// V8 copies a slice this short. A longer one would keep the whole reply alive for as long as a flow keeps the text.
+// V8 copies a slice this short. A longer one would keep the whole window alive for as long as a flow keeps the text.
 const LONGEST_COPIED_SLICE = 12;
-const LITERAL = /true|false|null|-?\d[\d.eE+-]*/y;
+// Past this, the search for a string's end is left to native code.
+const LONGEST_SCANNED_TEXT = 100;
+const WINDOW_BYTES = 16_384;
+const [TRUE, FALSE, NULL] = ["true", "false", "null"].map((word) => new TextEncoder().encode(word)) as [
+  Uint8Array,
+  Uint8Array,
+  Uint8Array,
+];
+const NUMBER_BYTES = new Set(Buffer.from("0123456789+-.eE"));
 
 /** A reading position in JSON text. It makes no objects of its own, which is most of what JSON.parse spends its time on. */
 export class JsonBytes {
   #at = 0;
   readonly #bytes: Buffer;
-  /** One character for each byte. */
-  readonly #latin1: string;
-  /** The next one at or after #at, or the end. */
-  #nextBackslash = -1;
+  /** A stretch of the bytes as Latin-1 text. Slicing that is much cheaper than decoding each short string. */
+  #window = "";
+  #windowStart = 0;
 
   constructor(bytes: Buffer) {
     this.#bytes = bytes;
-    this.#latin1 = bytes.toString("latin1");
   }
 
   /** The next byte that is not white space, without passing it. */
@@ -63,9 +69,9 @@ export class JsonBytes {
   /** Passes exactly these bytes, if they come next. */
   accept(expected: Uint8Array): boolean {
     const bytes = this.#bytes;
-    this.peek();
+    if (bytes[this.#at] !== expected[0] && this.peek() !== expected[0]) return false;
     const at = this.#at;
-    for (let index = 0; index < expected.length; index++) if (bytes[at + index] !== expected[index]) return false;
+    for (let index = 1; index < expected.length; index++) if (bytes[at + index] !== expected[index]) return false;
     this.#at = at + expected.length;
     return true;
   }
@@ -90,20 +96,24 @@ export class JsonBytes {
     this.expect(QUOTE);
     const bytes = this.#bytes;
     const start = this.#at;
-    for (let at = start, end = start + LONGEST_COPIED_SLICE; at <= end; at++) {
+    const last = Math.min(bytes.length, start + LONGEST_SCANNED_TEXT);
+    let allBits = 0;
+    for (let at = start; at < last; at++) {
       const byte = bytes[at] as number;
-      if (byte === QUOTE) {
-        this.#at = at + 1;
-        return this.#latin1.slice(start, at);
-      }
-      if (byte === BACKSLASH || byte >= FIRST_NON_ASCII) break;
+      if (byte === BACKSLASH) return this.#escapedText(start);
+      allBits |= byte;
+      if (byte !== QUOTE) continue;
+      this.#at = at + 1;
+      if (allBits >= FIRST_NON_ASCII || at - start > LONGEST_COPIED_SLICE) return bytes.toString(undefined, start, at);
+      const offset = this.#offsetInWindow(start, at);
+      return this.#window.slice(offset, offset + at - start);
     }
-    const end = this.#latin1.indexOf('"', start);
+    const end = bytes.indexOf(QUOTE, last);
     if (end < 0) throw this.malformed();
-    if (this.#nextBackslash < start) this.#nextBackslash = this.#find("\\", start);
-    if (this.#nextBackslash < end) return this.#escapedText(start);
+    const text = bytes.toString(undefined, start, end);
+    if (text.includes("\\")) return this.#escapedText(start);
     this.#at = end + 1;
-    return bytes.toString(undefined, start, end);
+    return text;
   }
 
   /** A string that holds a number: the number itself where that is surely exact, otherwise the text. */
@@ -113,7 +123,8 @@ export class JsonBytes {
     const start = this.#at + 1;
     let end = start;
     while (end < bytes.length && bytes[end] !== QUOTE) end++;
-    const number = shortNumberAt(this.#latin1, start, end);
+    const offset = this.#offsetInWindow(start, end);
+    const number = shortNumberAt(this.#window, offset, offset + end - start);
     if (number === undefined) return this.text();
     this.#at = end + 1;
     return number;
@@ -121,19 +132,13 @@ export class JsonBytes {
 
   /** true, false, null or a number. */
   literal(): unknown {
-    this.peek();
-    LITERAL.lastIndex = this.#at;
-    if (!LITERAL.test(this.#latin1)) throw this.malformed();
-    const first = this.#latin1[this.#at];
+    if (this.accept(TRUE)) return true;
+    if (this.accept(FALSE)) return false;
+    if (this.accept(NULL)) return null;
     const start = this.#at;
-    this.#at = LITERAL.lastIndex;
-    return first === "t"
-      ? true
-      : first === "f"
-        ? false
-        : first === "n"
-          ? null
-          : Number(this.#latin1.slice(start, this.#at));
+    while (NUMBER_BYTES.has(this.#bytes[this.#at] as number)) this.#at++;
+    if (this.#at === start) throw this.malformed();
+    return Number(this.#bytes.toString("latin1", start, this.#at));
   }
 
   isAtText(): boolean {
@@ -147,9 +152,12 @@ export class JsonBytes {
     );
   }
 
-  #find(character: string, from: number): number {
-    const found = this.#latin1.indexOf(character, from);
-    return found < 0 ? this.#latin1.length : found;
+  #offsetInWindow(start: number, end: number): number {
+    if (end > this.#windowStart + this.#window.length) {
+      this.#windowStart = start;
+      this.#window = this.#bytes.toString("latin1", start, Math.max(end, start + WINDOW_BYTES));
+    }
+    return start - this.#windowStart;
   }
 
   #escapedText(start: number): string {

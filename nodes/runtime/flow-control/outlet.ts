@@ -110,12 +110,13 @@ export class Outlet implements TicketOwner, Watcher {
     return this.tickets.size === 0 ? [] : [...new Set([...this.tickets].flatMap((ticket) => ticket.holders()))];
   }
 
-  close(): void {
+  /** `isComplete` is false when the run has ended early, so that its parent is not acknowledged. */
+  close(isComplete = true): void {
     this.#stalls.stop();
     clearImmediate(this.#wakeUp);
     const { parent, needsAck } = this.#options;
     // The messages sent stand in for the parent from here on.
-    if (parent && needsAck && this.#hasSent) parent.acknowledge();
+    if (parent && needsAck && this.#hasSent && isComplete) parent.acknowledge();
     if (!parent) for (const ticket of this.tickets) ticket.forget();
     this.#tracker.remove(this);
   }

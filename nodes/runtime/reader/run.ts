@@ -195,7 +195,7 @@ export class Run {
     // The cursor is already past the message that was kept back.
     if (!isClosing) last?.sequence.end(false);
     if (last?.reader.isReadingAhead) this.stop(ENDED);
-    this.#outlet?.close();
+    this.#outlet?.close(error === undefined);
     const cursor = last && (isSequence(last.output) || this.#hasSentAll) ? last.reader.cursor : undefined;
     if (error !== undefined && !isCancelled) {
       if (cursor && !isClosing) setFacts(this.#input, { cursor, count: this.count });
