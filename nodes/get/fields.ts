@@ -1,3 +1,4 @@
+import type { ItemsPreview } from "../runtime/admin/protocol";
 import { binaryField, dynamic, flag, formatField, integer, tableFields, text } from "../runtime/fields";
 import { keyField, sourceFields } from "../runtime/operation-fields";
 
@@ -17,3 +18,8 @@ export const getFields = {
   concurrency: integer(1, 256, 16),
   capacity: text(),
 };
+
+export interface GetPreview extends ItemsPreview {
+  /** How many keys were looked up. */
+  asked: number;
+}

@@ -1,22 +1,17 @@
 import { ItemGetter } from "../dynamodb/items/item-getter";
-import { parseTableName } from "../dynamodb/tables/table";
-import { dynamicSetting, gettersOf } from "../runtime/evaluate";
 import type { SettingsOf } from "../runtime/fields";
 import { InOrder } from "../runtime/in-order";
-import { addressSetting, Target, trafficOf } from "../runtime/operation-settings";
-import { projectionFrom } from "../runtime/reader/read-spec";
+import { Target, trafficOf } from "../runtime/operation-settings";
 import type { Message, Red } from "../runtime/red";
 import { type Behaviour, type NodeContext, registerNode } from "../runtime/register-node";
 import { compact } from "../runtime/status";
 import { getFields } from "./fields";
+import { registerGetPreview } from "./preview";
+import { getSpec } from "./spec";
 
 function start(context: NodeContext<SettingsOf<typeof getFields>>): Behaviour {
   const { RED, settings, evaluator } = context;
-  const specOf = gettersOf({
-    table: dynamicSetting(evaluator, settings, "table", parseTableName),
-    projection: dynamicSetting(evaluator, settings, "projection", projectionFrom),
-    address: addressSetting(evaluator, settings),
-  });
+  const specOf = getSpec(evaluator, settings);
   const target = new Target(RED, settings.target);
   let waiting = 0;
   const traffic = trafficOf(context, (trouble) => {
@@ -30,8 +25,8 @@ function start(context: NodeContext<SettingsOf<typeof getFields>>): Behaviour {
   const lookUp = async (message: Message): Promise<void> => {
     waiting++;
     try {
-      const { table, projection, address } = await specOf(message);
-      target.put(message, await getter.get({ table, projection, ...address }), table);
+      const spec = await specOf(message);
+      target.put(message, await getter.get(spec), spec.table);
     } finally {
       waiting--;
     }
@@ -43,4 +38,5 @@ function start(context: NodeContext<SettingsOf<typeof getFields>>): Behaviour {
 
 export function registerGet(RED: Red): void {
   registerNode(RED, "get", getFields, start);
+  registerGetPreview(RED);
 }

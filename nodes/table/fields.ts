@@ -1,4 +1,4 @@
-import { choice, flag, integer, rows, STRING, tableFields, text } from "../runtime/fields";
+import { choice, flag, integer, rows, type SettingsOf, STRING, tableFields, text } from "../runtime/fields";
 import { sourceFields } from "../runtime/operation-fields";
 
 /** Provisioned units a second, or the maximum of an on-demand table, where 0 is none. */
@@ -18,7 +18,7 @@ export const indexFields = {
   writeUnits: units,
 };
 
-export type IndexRow = Partial<Record<keyof typeof indexFields, string>>;
+export type IndexSettings = SettingsOf<typeof indexFields>;
 
 export function namesIn(list: string): string[] {
   return list.split(",").flatMap((name) => name.trim() || []);
@@ -30,7 +30,7 @@ export const definitionFields = {
   sortKey: text(),
   sortType: choice("S", "N", "B"),
   /** On update: the global indexes to add. */
-  indexes: rows<Pick<IndexRow, "name">>({ name: STRING }, ["name"]),
+  indexes: rows<{ name: string }>({ name: STRING }, ["name"]),
   /** Names, separated by commas. */
   removeIndexes: text(),
   billing: choice("keep", "on-demand", "provisioned"),

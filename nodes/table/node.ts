@@ -1,17 +1,17 @@
 import { DynamoError, quote } from "../dynamodb/errors";
 import { WriteQueue } from "../dynamodb/items/write-queue";
-import { createRequest, type Definition } from "../dynamodb/tables/definition";
 import { nameWithoutArn, parseTableName } from "../dynamodb/tables/table";
 import { listTables, TableAdmin, type TableOutcome } from "../dynamodb/tables/table-admin";
 import { dynamicSetting, type Evaluator, type Getter, gettersOf, whenReady } from "../runtime/evaluate";
 import type { SettingsOf } from "../runtime/fields";
 import { InOrder } from "../runtime/in-order";
 import { setFacts } from "../runtime/messages";
-import { forgetFacts, sourceSetting, Target } from "../runtime/operation-settings";
+import { forgetFacts, Target } from "../runtime/operation-settings";
 import type { Message, Red } from "../runtime/red";
 import { type Behaviour, type NodeContext, registerNode } from "../runtime/register-node";
-import { definitionFrom, definitionInMessage } from "./definition";
 import { confirms, tableNodeFields } from "./fields";
+import { registerTablePreview } from "./preview";
+import { definitionSetting } from "./spec";
 
 type Settings = SettingsOf<typeof tableNodeFields>;
 type Work = (admin: TableAdmin) => Promise<TableOutcome>;
@@ -35,20 +35,14 @@ function workSetting(evaluator: Evaluator, settings: Settings): Getter<Work> {
   const { operation, acceptMissing, acceptExisting } = settings;
   if (operation === "delete") return () => (admin) => admin.delete(acceptMissing);
   if (operation !== "create" && operation !== "update") return () => (admin) => admin.describe(acceptMissing);
-  const workFor = (definition: Definition): Work => {
-    if (operation === "update") return (admin) => admin.update(definition);
-    // So that a fault in the dialog's definition shows at deploy.
-    createRequest(definition);
-    return (admin) => admin.create(definition, acceptExisting);
-  };
-  if (settings.definitionFrom === "message") {
-    const get = sourceSetting(evaluator, settings);
-    return (message) => whenReady(get(message), (given) => workFor(definitionInMessage(given)));
-  }
-  // What the dialog hides for this operation does not count.
-  const hidden = operation === "update" ? { partitionKey: "", sortKey: "" } : { removeIndexes: "" };
-  const work = workFor(definitionFrom({ ...settings, ...hidden }));
-  return () => work;
+  const get = definitionSetting(evaluator, settings);
+  return (message) =>
+    whenReady(
+      get(message),
+      (definition): Work =>
+        (admin) =>
+          operation === "update" ? admin.update(definition) : admin.create(definition, acceptExisting),
+    );
 }
 
 function start({ RED, node, settings, status, evaluator, signal, connect }: NodeContext<Settings>): Behaviour {
@@ -120,4 +114,5 @@ function stoppedWaiting(code: string, cause: string): DynamoError {
 
 export function registerTable(RED: Red): void {
   registerNode(RED, "table", tableNodeFields, start);
+  registerTablePreview(RED);
 }

@@ -23,14 +23,15 @@ import {
   type Getter,
   gettersOf,
   isBlank,
+  whenReady,
 } from "../runtime/evaluate";
 import type { SettingsOf } from "../runtime/fields";
 import { expirySetting } from "../runtime/item-options";
 import { recallFor } from "../runtime/messages";
 import { addressSetting, sourceSetting } from "../runtime/operation-settings";
 import { projectionFrom } from "../runtime/reader/read-spec";
-import type { Message } from "../runtime/red";
-import { ACTION_OPERATIONS, type ActionRow, type transactFields } from "./fields";
+import { parseSettings } from "../runtime/settings";
+import { ACTION_OPERATIONS, actionFields, type ActionSettings, type transactFields, withShared } from "./fields";
 
 type Settings = SettingsOf<typeof transactFields>;
 type Operation = ActionSpec["operation"];
@@ -74,52 +75,31 @@ function numbered<Each, Made>(actions: Each[], make: (action: Each) => Made): Ma
   });
 }
 
-function rowGetter(
-  evaluator: Evaluator,
-  settings: Settings,
-  row: ActionRow,
-): (message: Message, attributes: Attributes) => Promise<ActionSpec> {
-  const operation = parseOperation(row.operation);
-  const expressions = parseExpressions(operation, row);
-  const table = row.table?.trim();
+function rowGetter(evaluator: Evaluator, settings: Settings, action: ActionSettings): Getter<ActionSpec> {
+  const { operation } = action;
+  const expressions = parseExpressions(operation, action);
   const get = gettersOf({
-    table: dynamicSetting(
-      evaluator,
-      table ? { table, tableType: row.tableType || "str" } : settings,
-      "table",
-      parseTableName,
-    ),
-    address: addressSetting(evaluator, {
-      source: row.source?.trim() || "payload",
-      sourceType: row.sourceType || "msg",
-      key: row.key ?? [],
-    }),
-    expiresAt: expirySetting(evaluator, {
-      expiry: (MEMBERS[operation].includes("expiry") && row.expiry?.trim()) || "",
-      expiryType: row.expiryType || "str",
-    }),
+    table: dynamicSetting(evaluator, action.table ? action : settings, "table", parseTableName),
+    address: addressSetting(evaluator, action),
+    attributes: attributesSetting(evaluator, withShared(action.attributes, settings.attributes)),
+    expiresAt: MEMBERS[operation].includes("expiry") ? expirySetting(evaluator, action) : () => undefined,
   });
-  return async (message, attributes) => {
-    const { address, ...found } = await get(message);
-    return { operation, attributes, ...expressions, ...address, ...found };
-  };
+  return (message) =>
+    whenReady(get(message), ({ address, ...found }) => ({ operation, ...expressions, ...address, ...found }));
 }
 
 function fromDialog(evaluator: Evaluator, settings: Settings): Getter<ActionSpec[]> {
-  const getters = numbered(settings.actions, (row) => rowGetter(evaluator, settings, row));
-  checkOperations(settings.actions.map((row) => parseOperation(row.operation)));
-  const attributesOf = attributesSetting(evaluator, settings.attributes);
-  return async (message) => {
-    const attributes = await attributesOf(message);
-    return allOf(numbered(getters, (get) => get(message, attributes)));
-  };
+  const actions = numbered(settings.actions, (row) => parseSettings(actionFields, row));
+  checkOperations(actions.map(({ operation }) => operation));
+  const getters = numbered(actions, (action) => rowGetter(evaluator, settings, action));
+  return (message) => allOf(numbered(getters, (get) => get(message)));
 }
 
 function attributesOf({ names = {}, values = {} }: Record<string, unknown>, isTyped: boolean): Attributes {
   if (!isRecord(names) || !isRecord(values)) {
     throw invalidTransaction('"names" and "values" must be objects, like {"#n": "name"} and {":v": 5}.');
   }
-  const plain = isTyped ? new Decoder({ fromUser: true }).key(values as TypedItem) : values;
+  const plain = isTyped ? new Decoder().key(values as TypedItem) : values;
   const rows = (mark: string, given: Record<string, unknown>): Attribute[] =>
     Object.entries(given).map(([name, value]) => ({
       name: name.startsWith(mark) ? name : mark + name,

@@ -7,54 +7,45 @@ import {
   formatField,
   integer,
   rows,
-  SOURCE,
-  type Source,
+  type AttributeRow,
+  type SettingsOf,
   STRING,
   tableFields,
   text,
   typesField,
 } from "../runtime/fields";
-import { keyField, type KeyRow, missingValuesField, sourceFields } from "../runtime/operation-fields";
+import { keyField, missingValuesField, sourceFields } from "../runtime/operation-fields";
 
 export const ACTION_OPERATIONS = ["put", "update", "delete", "check", "get"] as const;
 
 /** An action in the dialog. Its settings mean what they do in Write and Get. */
-export interface ActionRow {
-  operation: string;
+export const actionFields = {
+  operation: choice(...ACTION_OPERATIONS),
   /** Blank: the node's table. */
-  table?: string;
-  tableType?: Source | "";
-  source?: string;
-  sourceType?: Source | "";
-  key?: KeyRow[];
-  condition?: string;
-  update?: string;
-  projection?: string;
-  expiry?: string;
-  expiryType?: Source | "";
+  ...dynamic("table"),
+  ...sourceFields,
+  key: keyField,
+  update: text(),
+  condition: text(),
+  projection: text(),
+  attributes: attributesField,
+  ...dynamic("expiry"),
+};
+
+export type ActionSettings = SettingsOf<typeof actionFields>;
+
+/** The rows that an action's expressions draw on: its own, and those of the node that it has none for. */
+export function withShared(own: AttributeRow[], shared: AttributeRow[]): AttributeRow[] {
+  return [...own, ...shared.filter(({ name }) => !own.some((row) => row.name.trim() === name.trim()))];
 }
 
 export const transactFields = {
   ...tableFields,
   actionsFrom: choice("dialog", "message"),
-  actions: rows<ActionRow>(
-    {
-      operation: STRING,
-      table: STRING,
-      tableType: SOURCE,
-      source: STRING,
-      sourceType: SOURCE,
-      key: keyField.schema,
-      condition: STRING,
-      update: STRING,
-      projection: STRING,
-      expiry: STRING,
-      expiryType: SOURCE,
-    },
-    ["operation"],
-  ),
+  actions: rows<{ operation: string }>({ operation: STRING }, ["operation"]),
   /** Where a message holds its actions. */
   ...sourceFields,
+  /** Shared by all the actions in the dialog. */
   attributes: attributesField,
   missingValues: missingValuesField,
   /** Blank: a new one for each message. */

@@ -12,6 +12,7 @@ import { type Behaviour, closingTimeMs, type NodeContext, registerNode } from ".
 import { writerStatus } from "../runtime/status";
 import { actionsSetting } from "./actions";
 import { transactFields } from "./fields";
+import { registerTransactPreview } from "./preview";
 
 function parseToken(value: unknown): string {
   if (typeof value === "number" || (typeof value === "string" && value.trim())) return String(value);
@@ -63,4 +64,5 @@ function start(context: NodeContext<SettingsOf<typeof transactFields>>): Behavio
 
 export function registerTransact(RED: Red): void {
   registerNode(RED, "transact", transactFields, start);
+  registerTransactPreview(RED);
 }

@@ -1,3 +1,4 @@
+import type { ItemsPreview } from "../runtime/admin/protocol";
 import {
   attributesField,
   binaryField,
@@ -32,3 +33,8 @@ export const writeFields = {
   concurrency: integer(1, 256, 50),
   capacity: text(),
 };
+
+export interface WritePreview extends ItemsPreview {
+  isIdempotent: boolean;
+  skipped: string[];
+}

@@ -37,23 +37,23 @@ export function useOperation(type: string) {
         { catchAll: false, ...options },
       ),
     /** Resolves to the message as it comes out, with `port` saying where: "done", "unmet" or "failed". */
-    ask(payload?: unknown, more: object = {}, to = "it") {
+    ask: (payload?: unknown, more: object = {}, to = "it") => {
       const ticket = ++asked;
       flows.send(to, { payload, ticket, ...more });
       return flows.inbox("out").find((message) => message.ticket === ticket);
     },
-    async codeOf(payload?: unknown, more?: object) {
+    codeOf: async (payload?: unknown, more?: object) => {
       const { port, error } = await operation.ask(payload, more);
       return error?.code ?? port;
     },
-    async stored(id: string, TableName = "items") {
+    stored: async (id: string, TableName = "items") => {
       return normalised((await flows.db.call<any>("GetItem", { TableName, Key: { id: { S: id } } })).Item);
     },
     requests: (name: string) => flows.db.requests.filter((request) => request.operation === name) as any[],
     deny: (...names: string[]) => flows.db.faults.add({ operation: names }, { error: "AccessDeniedException" }),
     enableTtl: (AttributeName: string, TableName = "items") =>
       flows.db.call("UpdateTimeToLive", { TableName, TimeToLiveSpecification: { Enabled: true, AttributeName } }),
-    async recreate(options: object) {
+    recreate: async (options: object) => {
       await flows.db.call("DeleteTable", { TableName: "items" });
       await createTable(flows.db, "items", options);
     },

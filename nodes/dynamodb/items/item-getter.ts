@@ -29,6 +29,8 @@ type Plan = LookupPlan & { output: ItemOutput };
 
 const MOST_PLANS = 100;
 
+const arrayIn = ({ key, value }: GetSpec): unknown[] | undefined => (!key && Array.isArray(value) ? value : undefined);
+
 /** Looks items up by key. */
 export class ItemGetter {
   found = 0;
@@ -49,9 +51,16 @@ export class ItemGetter {
     this.#queue = new LookupQueue(new LookupSender(connection.client, traffic, consistent), traffic.concurrency);
   }
 
-  async get(spec: GetSpec, mayRebuild = true): Promise<Result> {
-    const values = !spec.key && Array.isArray(spec.value) ? (spec.value as unknown[]) : undefined;
-    if (values?.length === 0) return { value: [] };
+  async get(spec: GetSpec): Promise<Result> {
+    const { plan, found } = await this.lookUp(spec);
+    if (!plan) return { value: [] };
+    return arrayIn(spec) ? plan.output.many(found) : plan.output.one(found[0]);
+  }
+
+  /** The items in wire form. Without keys there is no plan. */
+  async lookUp(spec: GetSpec, mayRebuild = true): Promise<{ plan?: Plan; found: Found }> {
+    const values = arrayIn(spec);
+    if (values?.length === 0) return { found: [] };
     const { plan, keys } = await this.#preparers.build(spec.table, (preparer) => this.#prepare(preparer, spec, values));
     if (this.#options.skipExpired && plan.preparer.ttlAttribute === undefined) {
       await knownTtlAttribute(this.#connection.catalog, spec.table, this.#traffic.signal);
@@ -61,11 +70,10 @@ export class ItemGetter {
       found = await this.#queue.get(plan, keys);
     } catch (error) {
       const isDoubtful = mayRebuild && hasCode(error, "ValidationException");
-      if (isDoubtful && (await this.#preparers.isOutdated(plan.preparer))) return this.get(spec, false);
+      if (isDoubtful && (await this.#preparers.isOutdated(plan.preparer))) return this.lookUp(spec, false);
       throw error;
     }
-    const items = found.map((item) => this.#wanted(plan, item));
-    return values ? plan.output.many(items) : plan.output.one(items[0]);
+    return { plan, found: found.map((item) => this.#wanted(plan, item)) };
   }
 
   #wanted({ preparer: { ttlAttribute }, projection }: Plan, item: TypedItem | undefined): TypedItem | undefined {

@@ -8,3 +8,8 @@ export interface Traffic {
   signal: AbortSignal;
   onTrouble: (isThrottled: boolean) => void;
 }
+
+/** For a preview. */
+export function oneAtATime(signal: AbortSignal): Traffic {
+  return { concurrency: 1, pacer: undefined, signal, onTrouble: () => undefined };
+}

@@ -25,6 +25,10 @@ const PASSING = new Set(["None", "TransactionConflict", ...THROTTLED]);
 // DynamoDB forgets a token after ten minutes, and would then apply a repeat.
 const LONGEST_RETRY_MS = 8 * 60_000;
 
+export function wireAction({ spec, request }: ItemWrite): object {
+  return { [ACTION_NAMES[spec.operation]]: request };
+}
+
 /** One for each action of a cancelled transaction; none for any other error. */
 export function reasonsOf(error: unknown): WireReason[] {
   return (error instanceof CallError && (error.reply.CancellationReasons as WireReason[] | undefined)) || [];
@@ -48,7 +52,7 @@ export class TransactionSender {
   async write(writes: ItemWrite[], token: string): Promise<void> {
     const estimate = (): number => writes.reduce((sum, write) => sum + 2 * estimatedUnits(write), 0);
     const call = new PacedCall(this.#client, this.#traffic, estimate);
-    const TransactItems = writes.map(({ spec, request }) => ({ [ACTION_NAMES[spec.operation]]: request }));
+    const TransactItems = writes.map(wireAction);
     const tables = writes.map(({ spec }) => spec.table);
     try {
       await this.#send(call, "TransactWriteItems", { TransactItems, ClientRequestToken: token }, tables);

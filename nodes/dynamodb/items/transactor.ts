@@ -22,7 +22,7 @@ export interface ActionSpec extends Omit<WriteSpec, "operation"> {
 
 interface ItemRead extends Selection {
   preparer: ItemPreparer;
-  key: TypedItem;
+  request: Selection["request"] & { TableName: string; Key: TypedItem };
 }
 
 /** It has either writes or reads. */
@@ -146,9 +146,7 @@ export class Transactor {
       await this.#sender.write(writes, token);
       return undefined;
     }
-    const items = await this.#sender.get(
-      reads.map(({ preparer, key, request }) => ({ TableName: preparer.tableName, Key: key, ...request })),
-    );
+    const items = await this.#sender.get(reads.map(({ request }) => request));
     const narrowed = items.map((item, index) => item && (reads[index]?.projection?.narrow(item) ?? item));
     const result = new ItemOutput(this.#options).many(narrowed);
     result.value.forEach((item, index) => item && markPartial([item], reads[index]?.partOf));
@@ -176,7 +174,8 @@ export class Transactor {
   #read(preparer: ItemPreparer, action: ActionSpec): ItemRead {
     const key = keyFor(preparer, action, this.#options.format);
     // With its key, an item that has none of the projected attributes still differs from a miss.
-    return { preparer, key, ...selectionOf(preparer, action.projection, Object.keys(key), action.attributes) };
+    const selection = selectionOf(preparer, action.projection, Object.keys(key), action.attributes);
+    return { ...selection, preparer, request: { TableName: action.table, Key: key, ...selection.request } };
   }
 
   #reason({ operation, table }: ActionSpec, { Code: code = "None", Message, Item }: WireReason): Reason {

@@ -6,7 +6,7 @@ import { DynamoError, hasCode, quote } from "../errors";
 import { knownTtlAttribute } from "../ttl";
 import { sleep } from "../waiting";
 import { createRequest, type Definition, invalidDefinition } from "./definition";
-import { type Change, changesFor, checkPossible, checkSameKeys, differences } from "./table-changes";
+import { type Change, changesFor, checkSameKeys, differences, plannedRequests } from "./table-changes";
 import { stateFrom, summaryOf, type TableState, underWay } from "./table-state";
 
 const FIRST_POLL_MS = 50;
@@ -76,10 +76,9 @@ export class TableAdmin {
   }
 
   async update(definition: Definition): Promise<TableOutcome> {
-    await this.#state();
+    // What cannot be done is refused before any of the rest is.
+    await this.planUpdate(definition);
     let state = await this.#active();
-    checkPossible(state, definition);
-    await this.#ttlRequest(definition);
     for (const change of changesFor(state, definition)) {
       if (!change.request(state)) continue;
       await this.#change("UpdateTable", async () => change.request(await this.#active()));
@@ -87,6 +86,12 @@ export class TableAdmin {
     }
     await this.#changeTtl(definition);
     return this.#outcome(state);
+  }
+
+  /** The requests that an update would make of the table as it is now. */
+  async planUpdate(definition: Definition): Promise<object[]> {
+    const requests = plannedRequests(await this.#state(), definition);
+    return [...requests, await this.#ttlRequest(definition)].filter((request) => request !== undefined);
   }
 
   /** The outcome describes the table as it last was. */

@@ -19,6 +19,8 @@ export interface Change {
   subject: string;
   /** The UpdateTable request without the table's name, or undefined for a table that is as wanted. */
   request(state: TableState): object | undefined;
+  /** What later changes depend on. */
+  effect?(state: TableState): Partial<TableState>;
 }
 
 const indexNamed = <Each extends { name: string }>(indexes: Each[], name: string): Each | undefined =>
@@ -37,9 +39,13 @@ function otherUnits(stored: Keyed, wanted: Units): Units | undefined {
   return readUnits === stored.readUnits && writeUnits === stored.writeUnits ? undefined : { readUnits, writeUnits };
 }
 
+function willBeProvisioned(state: TableState, { billing }: Definition): boolean {
+  return billing === "keep" ? state.isProvisioned : billing === "provisioned";
+}
+
 function billingChange(definition: Definition): Change["request"] {
   return (state) => {
-    const isProvisioned = definition.billing === "keep" ? state.isProvisioned : definition.billing === "provisioned";
+    const isProvisioned = willBeProvisioned(state, definition);
     if (isProvisioned === state.isProvisioned) {
       const units = otherUnits(state, definition);
       return units && throughput(isProvisioned, units);
@@ -86,6 +92,7 @@ function removal(IndexName: string): Change {
     subject: `index ${quote(IndexName)}`,
     request: ({ indexes }) =>
       indexNamed(indexes, IndexName) && { GlobalSecondaryIndexUpdates: [{ Delete: { IndexName } }] },
+    effect: ({ indexes }) => ({ indexes: indexes.filter(({ name }) => name !== IndexName) }),
   };
 }
 
@@ -108,8 +115,7 @@ export function checkSameKeys(state: TableState, definition: Definition): void {
   );
 }
 
-/** Refuses what cannot be done, before any of the rest is. */
-export function checkPossible(state: TableState, definition: Definition): void {
+function checkPossible(state: TableState, definition: Definition): void {
   const { indexes, removeIndexes, billing, readUnits, writeUnits } = definition;
   checkSameKeys(state, definition);
   const lacking = indexes.find(({ name, scope }) => scope === "local" && !indexNamed(state.indexes, name));
@@ -130,7 +136,6 @@ export function checkPossible(state: TableState, definition: Definition): void {
       `Table ${quote(state.name)} is on-demand. Choose provisioned billing to reserve these units, or on-demand to make them its maximum.`,
     );
   }
-  billingChange(definition)(state);
 }
 
 /** In the order to make them. TTL is not among them: it has a call of its own. */
@@ -144,7 +149,15 @@ export function changesFor(state: TableState, definition: Definition): Change[] 
   const protects = deletionProtection === "on";
   return [
     ...removeIndexes.filter((name) => !isAsWanted(name)).map(removal),
-    { subject: "the capacity", request: billingChange(definition) },
+    {
+      subject: "the capacity",
+      request: billingChange(definition),
+      effect: (before) => ({
+        isProvisioned: willBeProvisioned(before, definition),
+        readUnits: definition.readUnits ?? before.readUnits,
+        writeUnits: definition.writeUnits ?? before.writeUnits,
+      }),
+    },
     ...indexes.map(indexChange),
     ...streamChanges(definition),
     {
@@ -153,6 +166,17 @@ export function changesFor(state: TableState, definition: Definition): Change[] 
         deletionProtection === "keep" || isProtected === protects ? undefined : { DeletionProtectionEnabled: protects },
     },
   ];
+}
+
+/** The requests that an update will make, or an error if any of it cannot be done. */
+export function plannedRequests(state: TableState, definition: Definition): object[] {
+  checkPossible(state, definition);
+  let foreseen = state;
+  return changesFor(state, definition).flatMap((change) => {
+    const request = change.request(foreseen);
+    if (request) foreseen = { ...foreseen, ...change.effect?.(foreseen) };
+    return request ?? [];
+  });
 }
 
 /** What an update would change or refuse, apart from TTL. */

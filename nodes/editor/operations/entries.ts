@@ -1,0 +1,117 @@
+import { isRecord } from "../../dynamodb/values/typed";
+import { problemOf } from "../checks";
+import { el } from "../dom";
+import { type Control, Form, type FormSpec } from "../form";
+import { rowList } from "../row-list";
+import { type Settings, settingsOf } from "../settings";
+import { localText } from "../texts";
+
+/** A setting that is a list of small forms, such as the actions of a transaction. */
+export interface EntriesSpec extends FormSpec {
+  /** The entries' part of the locale catalogue. */
+  scope: string;
+  /** The settings that an entry is saved with even at their defaults. */
+  required: string[];
+  title(entry: Form, index: number): string;
+  /** What an entry's form starts from, and what is saved of it, where the node's other settings play a part. */
+  load?(entry: Settings, node: Settings): Settings;
+  unload?(entry: Settings, node: Settings): Settings;
+  /** The entries are loaded again when this changes. */
+  dependsOn?(node: Settings): unknown;
+}
+
+// More than these would fill the dialog.
+const MOST_OPEN = 2;
+
+const entriesIn = (value: unknown): Settings[] => (Array.isArray(value) ? value.filter(isRecord) : []);
+
+/** An entry that names no table means the node's. */
+class EntryForm extends Form {
+  readonly #node: Form;
+
+  constructor(node: Form, spec: EntriesSpec, entry: Settings) {
+    super({ ...node.dialog, scope: spec.scope }, spec, spec.load?.(entry, node.settings) ?? entry);
+    this.#node = node;
+  }
+
+  override knownText(name: string): string {
+    return name === "table" && !this.settings.table ? this.#node.knownText(name) : super.knownText(name);
+  }
+}
+
+/** The first thing that is wrong with an entry. */
+export function entryProblem(spec: EntriesSpec, entry: Settings, node: Settings): string | undefined {
+  const settings = settingsOf(spec.fields, spec.load?.(entry, node) ?? entry);
+  for (const name of Object.keys(spec.fields)) {
+    const problem = problemOf(name, spec.fields, settings, spec.checks);
+    const label = localText(spec.scope, `${name}.label`);
+    if (problem) return problem.startsWith(label) ? problem : `${label}: ${problem}`;
+  }
+  return undefined;
+}
+
+function saved(spec: EntriesSpec, settings: Settings): Settings {
+  const defaults = settingsOf(spec.fields, {});
+  const isSaved = ([name, value]: [string, unknown]): boolean =>
+    spec.required.includes(name) || JSON.stringify(value) !== JSON.stringify(defaults[name]);
+  return structuredClone(Object.fromEntries(Object.entries(settings).filter(isSaved)));
+}
+
+interface Card {
+  entry: Settings;
+  element: HTMLDetailsElement;
+  form?: Form;
+}
+
+/** The control for such a list. In form.html its element holds a `<template>` with the form of one entry. */
+export function entriesControl(spec: EntriesSpec): Control {
+  return (form, element, name) => {
+    const template = element.querySelector("template") as HTMLTemplateElement;
+    const cardFor = (entry: Settings, open: boolean): Card => ({
+      entry,
+      element: el("details.dynamodb-panel", { open }),
+    });
+    const entries = entriesIn(form.settings[name]);
+    let cards = entries.map((entry) => cardFor(entry, entries.length <= MOST_OPEN));
+    const store = (): void => form.set({ [name]: cards.map(({ entry }) => entry) });
+
+    const mount = (card: Card): void => {
+      const inner = (card.form = new EntryForm(form, spec, card.entry));
+      const summary = el("summary");
+      card.element.classList.add("dynamodb-section", "dynamodb-entry");
+      card.element.replaceChildren(summary, template.content.cloneNode(true));
+      inner.mount(card.element);
+      let last = JSON.stringify(inner.settings);
+      inner.watch(() => {
+        summary.textContent = spec.title(inner, cards.indexOf(card));
+        if (last === (last = JSON.stringify(inner.settings))) return;
+        card.entry = saved(spec, spec.unload?.(inner.settings, form.settings) ?? inner.settings);
+        store();
+      });
+      card.element.open ||= !!entryProblem(spec, card.entry, form.settings);
+    };
+    const list = rowList({
+      rows: () => cards,
+      cells(card) {
+        // Node-RED's widgets are built once their element is in the page.
+        if (!card.form) queueMicrotask(() => void (card.form || mount(card)));
+        return [card.element];
+      },
+      add() {
+        cards.push(cardFor(saved(spec, settingsOf(spec.fields, {})), true));
+        store();
+      },
+      remove(card) {
+        cards = cards.filter((each) => each !== card);
+        store();
+      },
+    });
+    element.classList.add("dynamodb-wide");
+    form.row(element, name, list.element);
+    form.watchValue(
+      () => spec.dependsOn?.(form.settings),
+      () => cards.forEach(mount),
+    );
+    form.watch(() => cards.forEach((card) => card.form?.refresh()));
+  };
+}

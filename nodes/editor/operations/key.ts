@@ -1,0 +1,123 @@
+import { type KeyAttribute, keyOf, type Table } from "../../dynamodb/tables/table";
+import type { KeyRow } from "../../runtime/operation-fields";
+import type { Check } from "../checks";
+import { button, type Child, el, fill, notice, textInput, toggle } from "../dom";
+import type { Control, Form } from "../form";
+import { rowValue } from "../placeholders";
+import { rowList } from "../row-list";
+import { DYNAMIC_SOURCES, type Settings } from "../settings";
+import { keySummary, watchTable } from "../table-facts";
+import { t } from "../texts";
+import { typedField } from "../typed-field";
+
+function keyRows({ key }: Settings): KeyRow[] {
+  return (Array.isArray(key) ? (key as (KeyRow | null)[]) : []).filter(
+    (row) => typeof row?.name === "string",
+  ) as KeyRow[];
+}
+
+export const keyCheck: Check = (_text, settings) => {
+  const rows = keyRows(settings);
+  if (rows.some(({ name }) => !name.trim())) return t("key.noName");
+  const blank = rows.find((row) => !rowValue(row).text.trim());
+  return blank && t("key.noValue", { name: blank.name });
+};
+
+function rowsFor(table: Table | undefined): KeyRow[] {
+  if (!table) return [{ name: "", value: "payload", valueType: "msg" }];
+  return keyOf(table).map(({ name }) => ({
+    name,
+    value: /^\w+$/.test(name) ? `payload.${name}` : `payload[${JSON.stringify(name)}]`,
+    valueType: "msg",
+  }));
+}
+
+function valueField(form: Form, row: KeyRow): HTMLElement {
+  const { text, source } = rowValue(row);
+  return typedField({
+    label: t("attributes.value"),
+    types: ["str", "num", ...DYNAMIC_SOURCES],
+    type: source,
+    value: text,
+    onChange(value, valueType) {
+      Object.assign(row, { value, valueType });
+      form.refresh();
+    },
+  });
+}
+
+function knownLine(form: Form, row: KeyRow, key: KeyAttribute, isPartition: boolean): HTMLElement {
+  const role = t(isPartition ? "keyCondition.partition" : "keyCondition.sort", { type: t(`typeNames.${key.type}`) });
+  const label = el("span.dynamodb-key", { title: key.name }, key.name, el("small", {}, role));
+  return el("div.dynamodb-line", {}, label, valueField(form, row));
+}
+
+/** For a key that cannot be looked up, or that is not the table's. */
+function freeLines(form: Form, buttons: Child[]): HTMLElement {
+  const nameInput = (row: KeyRow): HTMLElement => {
+    const input = textInput(t("key.name"), row.name, (name) => {
+      row.name = name;
+      form.refresh();
+    });
+    return Object.assign(input, { className: "dynamodb-path", placeholder: t("key.name") });
+  };
+  return rowList({
+    rows: () => keyRows(form.settings),
+    cells: (row) => [nameInput(row), valueField(form, row)],
+    add: () => form.set({ key: [...keyRows(form.settings), ...rowsFor(undefined)] }),
+    remove: (row) => form.set({ key: keyRows(form.settings).filter((each) => each !== row) }),
+    buttons,
+  }).element;
+}
+
+/** A key comes with the source, or from a field for each of its attributes. */
+export const keyControl: Control = (form, element, name) => {
+  const body = el("div");
+  let table: Table | undefined;
+  // What the fields held, so that a look at the other side of the switch loses nothing.
+  let setAside: KeyRow[] = [];
+  const use = (key: KeyRow[]): void => {
+    form.set({ key });
+    draw();
+  };
+  const view = (rows: KeyRow[]): Child[] => {
+    if (!table) return [freeLines(form, [])];
+    const keys = keyOf(table);
+    const found = keys.flatMap((key) => rows.find((row) => row.name.trim() === key.name) ?? []);
+    if (found.length === keys.length && rows.length === keys.length) {
+      return [
+        el(
+          "div.dynamodb-list",
+          {},
+          ...keys.map((key, index) => knownLine(form, found[index] as KeyRow, key, index === 0)),
+        ),
+      ];
+    }
+    const adopter = button(t("key.useTable"), "key", () => use(rowsFor(table)));
+    return [
+      freeLines(form, [adopter, notice("warning", t("key.misfit", { name: table.name, key: keySummary(table) }))]),
+    ];
+  };
+  const draw = (): void => {
+    const rows = keyRows(form.settings);
+    fill(body, rows.length > 0 && el("div.dynamodb-group", {}, ...view(rows)));
+  };
+  const switcher = toggle(
+    ["source", "fields"].map((mode) => [mode, t(`key.modes.${mode}`)]),
+    (mode) => {
+      const rows = keyRows(form.settings);
+      if (rows.length > 0) setAside = rows;
+      use(mode === "source" ? [] : setAside.length > 0 ? setAside : rowsFor(table));
+    },
+  );
+  element.classList.add("dynamodb-wide");
+  form.row(element, name, body);
+  element.firstElementChild?.after(switcher.element);
+  form.watch(() => switcher.show(keyRows(form.settings).length > 0 ? "fields" : "source"));
+  draw();
+  watchTable(form, (described) => {
+    const isSame = (table && keySummary(table)) === (described && keySummary(described));
+    table = described;
+    if (!isSame) draw();
+  });
+};

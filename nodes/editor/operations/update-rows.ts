@@ -1,0 +1,125 @@
+import type { Operand } from "../../dynamodb/expressions/operand";
+import { formatPath } from "../../dynamodb/expressions/path";
+import { parseUpdate, UPDATE_VERBS, type UpdateAction } from "../../dynamodb/expressions/update";
+import type { AttributeRow } from "../../runtime/fields";
+import { valueFrom } from "../conditions/from-text";
+import { blankValue, blankValueFor, pathText, type Value } from "../conditions/rows";
+import { valueWriter, type Written } from "../conditions/to-text";
+import { isDynamic } from "../settings";
+
+export const CHANGES = [
+  "set",
+  "setIfMissing",
+  "add",
+  "increase",
+  "decrease",
+  "append",
+  "addToSet",
+  "deleteFromSet",
+  "remove",
+] as const;
+
+/** One action of an update as the builder shows it. It is never stored: only its text and its attributes are. */
+export interface UpdateRow {
+  path: string;
+  change: (typeof CHANGES)[number];
+  value: Value;
+}
+
+export const SET_TYPES = ["SS", "NS", "BS"];
+
+export const isSetChange = (change: string): boolean => change === "addToSet" || change === "deleteFromSet";
+
+const isArithmetic = (change: string): boolean => ["add", "increase", "decrease"].includes(change);
+
+/** The value that a row goes on with under another action. `type` is the attribute's, if it is known. */
+export function valueForChange(change: UpdateRow["change"], { source, text }: Value, type = ""): Value {
+  const kept = isDynamic(source) ? { source, text } : undefined;
+  if (isSetChange(change)) return { ...(kept ?? blankValue()), declared: SET_TYPES.includes(type) ? type : "SS" };
+  if (isArithmetic(change)) return kept ? { ...kept, declared: "N" } : blankValue("num");
+  const isWhole = change !== "append" && /^(L|M|.S)$/.test(type);
+  const declared = isWhole && SET_TYPES.includes(type) ? { declared: type } : {};
+  return { ...(kept ?? (isWhole ? blankValue("json") : blankValueFor(type))), ...declared };
+}
+
+function rowFrom(action: UpdateAction, attributes: AttributeRow[]): UpdateRow {
+  const path = formatPath(action.target.path);
+  const row = (change: UpdateRow["change"], operand: Operand): UpdateRow => ({
+    path,
+    change,
+    value: valueFrom(operand, attributes),
+  });
+  const isSelf = (operand: Operand | undefined): boolean =>
+    operand?.kind === "path" && formatPath(operand.path) === path;
+  /** The `x` of if_not_exists(path, x). */
+  const fallbackOf = (operand: Operand | undefined): Operand | undefined =>
+    operand?.kind === "call" && operand.name === "if_not_exists" && isSelf(operand.operands[0])
+      ? operand.operands[1]
+      : undefined;
+
+  if (action.verb === "REMOVE") return { path, change: "remove", value: blankValue() };
+  if (action.verb === "DELETE") return row("deleteFromSet", action.value);
+  if (action.verb !== "SET") {
+    const added = row("add", action.value);
+    const isMember = action.value.kind === "literal" && added.value.source === "str";
+    return isMember || SET_TYPES.includes(added.value.declared ?? "") ? { ...added, change: "addToSet" } : added;
+  }
+  const { value, change } = action;
+  if (change) {
+    if (!isSelf(value)) throw new Error("The builder has no row for this sum.");
+    return row(change.sign === "+" ? "increase" : "decrease", change.by);
+  }
+  const fallback = fallbackOf(value);
+  if (fallback) return row("setIfMissing", fallback);
+  const [list, more] = value.kind === "call" && value.name === "list_append" ? value.operands : [];
+  const start = fallbackOf(list);
+  const first = start && valueFrom(start, attributes);
+  const startsEmpty = first?.text.trim() === "[]" && (first.source === "json" || first.declared === "L");
+  return startsEmpty && more ? row("append", more) : row("set", value);
+}
+
+/** Undefined for text that does not parse, or that rows cannot show. */
+export function rowsFromText(text: string, attributes: AttributeRow[]): UpdateRow[] | undefined {
+  try {
+    return parseUpdate(text).map((action) => rowFrom(action, attributes));
+  } catch {
+    return undefined;
+  }
+}
+
+/** After a comma, a bare attribute called "add" would start a new clause. */
+function targetText(typed: string): string {
+  const path = pathText(typed);
+  return UPDATE_VERBS.some((verb) => verb === path.toUpperCase()) ? `\`${path}\`` : path;
+}
+
+/** The expression for some rows, in their order. `taken` are the placeholders that belong to others. */
+export function textFromRows(rows: UpdateRow[], taken: string[]): Written {
+  const writer = valueWriter(taken);
+  let emptyList: string | undefined;
+  const clauseOf = ({ path: typed, change, value }: UpdateRow): [string, string] => {
+    const path = targetText(typed);
+    if (change === "remove") return ["REMOVE", path];
+    const written = writer.write(value, typed);
+    switch (change) {
+      case "set":
+        return ["SET", `${path} = ${written}`];
+      case "setIfMissing":
+        return ["SET", `${path} = if_not_exists(${path}, ${written})`];
+      case "increase":
+      case "decrease":
+        return ["SET", `${path} = ${path} ${change === "increase" ? "+" : "-"} ${written}`];
+      case "append":
+        emptyList ??= writer.write({ source: "json", text: "[]" }, "empty");
+        return ["SET", `${path} = list_append(if_not_exists(${path}, ${emptyList}), ${written})`];
+      default:
+        return [change === "deleteFromSet" ? "DELETE" : "ADD", `${path} ${written}`];
+    }
+  };
+  // A row that was added and left alone does not count. Any other without an attribute makes the text invalid.
+  const clauses = rows.filter(({ path, value }) => path.trim() || value.text).map(clauseOf);
+  const text = clauses
+    .map(([verb, clause], index) => (verb === clauses[index - 1]?.[0] ? `, ${clause}` : ` ${verb} ${clause}`))
+    .join("");
+  return { text: text.trim(), attributes: writer.attributes };
+}

@@ -1,0 +1,22 @@
+import { ItemGetter } from "../dynamodb/items/item-getter";
+import { oneAtATime } from "../dynamodb/items/traffic";
+import { adminRoute } from "../runtime/admin/route";
+import { MOST_SHOWN, shownItem } from "../runtime/admin/shown-item";
+import type { Red } from "../runtime/red";
+import { getFields, type GetPreview } from "./fields";
+import { getSpec } from "./spec";
+
+/** Looks a sample key up as the deployed node would. */
+export function registerGetPreview(RED: Red): void {
+  adminRoute(RED, "get/preview", async ({ settingsOf, evaluator, connect, signal }): Promise<GetPreview> => {
+    const settings = settingsOf(getFields);
+    const spec = await getSpec(evaluator, settings)({});
+    if (Array.isArray(spec.value)) spec.value = spec.value.slice(0, MOST_SHOWN);
+    const { found, plan } = await new ItemGetter(connect(), settings, oneAtATime(signal)).lookUp(spec);
+    return {
+      items: found.filter((item) => item !== undefined).map(shownItem),
+      keyNames: plan?.keyNames,
+      asked: found.length,
+    };
+  });
+}

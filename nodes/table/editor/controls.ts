@@ -1,0 +1,69 @@
+import { fieldControl, settingInput, textControl } from "../../editor/controls/basic";
+import { tableControl } from "../../editor/controls/table";
+import { el, fill, select } from "../../editor/dom";
+import type { Control } from "../../editor/form";
+import { entriesControl, type EntriesSpec } from "../../editor/operations/entries";
+import { asText } from "../../editor/settings";
+import { describeTable, nameSuggestions } from "../../editor/table-facts";
+import { t } from "../../editor/texts";
+import { indexFields, namesIn } from "../fields";
+
+/** A key's name, and its type beside it. The key of an index can have several names, with a type for each. */
+export const keyAttributeControl: Control = (form, element, name) => {
+  const typeName = name.replace("Key", "Type");
+  const options = ["S", "N", "B"].map((type): [string, string] => [type, `${t(`typeNames.${type}`)} (${type})`]);
+  const types = el("div.dynamodb-list.dynamodb-type");
+  const takesSeveral = form.fields === indexFields;
+  const draw = (count: number): void => {
+    const given = namesIn(asText(form.settings[typeName]).toUpperCase());
+    const chosen = Array.from({ length: count }, (_, index) => given[index] ?? given.at(-1) ?? "S");
+    const selects = chosen.map((type, index) =>
+      select(t("attributes.type"), options, type, (value) => {
+        chosen[index] = value;
+        form.set({ [typeName]: chosen.join(", ") });
+      }),
+    );
+    fill(types, ...selects);
+  };
+  types.dataset.control = typeName;
+  form.row(element, name, el("div.dynamodb-line", {}, settingInput(form, name), types));
+  form.watchValue(() => (takesSeveral && namesIn(asText(form.settings[name])).length) || 1, draw);
+};
+
+/** "keep" is a default for a new table, and no change for one that is there. */
+export const keepableControl: Control = (form, element, name) => {
+  fieldControl(form, element, name);
+  const keep = element.querySelector("option") as HTMLOptionElement;
+  form.watch(
+    () => (keep.text = form.text(form.settings.operation === "update" ? "unchanged" : `${name}.options.keep`)),
+  );
+};
+
+/** That a table which is to be created cannot be found is no cause for a warning. */
+export const tableNameControl: Control = (form, element, name) => {
+  tableControl(form, element, name);
+  const facts = element.querySelector(".dynamodb-field > .dynamodb-hint") as HTMLElement;
+  form.watch(() => (facts.hidden = form.settings.operation === "create"));
+};
+
+export const ttlAttributeControl: Control = (form, element, name) => {
+  textControl((each) => (each.settings.operation === "update" ? nameSuggestions(each) : []))(form, element, name);
+  form.watch(
+    () => (element.hidden = form.settings.ttl === "off" || (form.settings.ttl === "keep" && !form.settings[name])),
+  );
+};
+
+export const removalsControl = textControl(async (form) => {
+  const indexes = (await describeTable(form))?.indexes ?? [];
+  return indexes.filter(({ scope }) => scope === "global").map(({ name }) => ({ value: name }));
+});
+
+export const INDEX: EntriesSpec = {
+  scope: "table.index",
+  fields: indexFields,
+  required: ["name"],
+  controls: { partitionKey: keyAttributeControl, sortKey: keyAttributeControl, projection: fieldControl },
+  title: (form) => form.text("title", { scope: asText(form.settings.scope), name: asText(form.settings.name) }),
+};
+
+export const indexesControl = entriesControl(INDEX);

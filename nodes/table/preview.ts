@@ -1,0 +1,19 @@
+import { createRequest } from "../dynamodb/tables/definition";
+import { parseTableName } from "../dynamodb/tables/table";
+import { TableAdmin } from "../dynamodb/tables/table-admin";
+import { adminRoute } from "../runtime/admin/route";
+import { dynamicSetting } from "../runtime/evaluate";
+import type { Red } from "../runtime/red";
+import { tableNodeFields } from "./fields";
+import { definitionSetting } from "./spec";
+
+/** Gives the requests that would create or change the table, and sends none of them. */
+export function registerTablePreview(RED: Red): void {
+  adminRoute(RED, "table/preview", async ({ settingsOf, evaluator, connect, signal }): Promise<object[]> => {
+    const settings = settingsOf(tableNodeFields);
+    const table = await dynamicSetting(evaluator, settings, "table", parseTableName)({});
+    const definition = await definitionSetting(evaluator, settings)({});
+    if (settings.operation === "create") return [{ TableName: table, ...createRequest(definition) }];
+    return new TableAdmin(connect(), table, signal, () => undefined).planUpdate(definition);
+  });
+}

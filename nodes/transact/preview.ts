@@ -1,0 +1,19 @@
+import { oneAtATime } from "../dynamodb/items/traffic";
+import { wireAction } from "../dynamodb/items/transaction-sender";
+import { Transactor } from "../dynamodb/items/transactor";
+import type { ItemsPreview } from "../runtime/admin/protocol";
+import { adminRoute } from "../runtime/admin/route";
+import type { Red } from "../runtime/red";
+import { actionsSetting } from "./actions";
+import { transactFields } from "./fields";
+
+/** Builds the request for the samples as the deployed node would, and does not send it. */
+export function registerTransactPreview(RED: Red): void {
+  adminRoute(RED, "transact/preview", async ({ settingsOf, evaluator, connect, signal }): Promise<ItemsPreview> => {
+    const settings = settingsOf(transactFields);
+    const actions = await actionsSetting(evaluator, settings)({});
+    const { writes, reads } = await new Transactor(connect(), settings, oneAtATime(signal)).prepare(actions);
+    const TransactItems = [...writes.map(wireAction), ...reads.map(({ request }) => ({ Get: request }))];
+    return { items: [], request: { TransactItems } };
+  });
+}

@@ -1,0 +1,20 @@
+import { ItemWriter } from "../dynamodb/items/item-writer";
+import { oneAtATime } from "../dynamodb/items/traffic";
+import { adminRoute } from "../runtime/admin/route";
+import { keyNamesOf, storedItem } from "../runtime/admin/shown-item";
+import type { Red } from "../runtime/red";
+import { writeFields, type WritePreview } from "./fields";
+import { writerOptions, writeSpec } from "./spec";
+
+/** Builds the request for a sample as the deployed node would, and does not send it. */
+export function registerWritePreview(RED: Red): void {
+  adminRoute(RED, "write/preview", async ({ settingsOf, evaluator, connect, signal }): Promise<WritePreview> => {
+    const settings = settingsOf(writeFields);
+    const spec = await writeSpec(evaluator, settings)({});
+    const writer = new ItemWriter(connect(), writerOptions(settings), oneAtATime(signal));
+    const { request, preparer, isIdempotent, skipped } = await writer.prepare(spec);
+    const { Item } = request;
+    const items = Item ? [storedItem(spec.value, () => Item)] : [];
+    return { items, keyNames: keyNamesOf(preparer.table), request, isIdempotent, skipped };
+  });
+}
