@@ -45,6 +45,7 @@ export class Form {
   readonly shownAsRows = new Set<string>();
   readonly #spec: FormSpec;
   readonly #watchers: (() => void)[] = [];
+  #controls: HTMLElement[] = [];
   readonly #id = `dynamodb-${++lastId}`;
 
   constructor(dialog: Dialog, spec: FormSpec, saved: Settings) {
@@ -58,13 +59,14 @@ export class Form {
   mount(root: HTMLElement): void {
     const marked = (attribute: string): HTMLElement[] => [...root.querySelectorAll<HTMLElement>(`[data-${attribute}]`)];
     const [controls, sections, conditional] = [marked("control"), marked("section"), marked("when")];
-    for (const element of controls) {
-      const name = element.dataset.control ?? "";
-      (this.#spec.controls?.[name] ?? this.dialog.controlFor(name))(this, element, name);
-    }
+    this.#controls = controls;
     for (const element of conditional) {
       const [name = "", values = ""] = element.dataset.when?.split("=") ?? [];
       this.watch(() => (element.hidden = !values.split(",").includes(String(this.settings[name]))));
+    }
+    for (const element of controls) {
+      const name = element.dataset.control ?? "";
+      (this.#spec.controls?.[name] ?? this.dialog.controlFor(name))(this, element, name);
     }
     for (const section of sections) this.#mountSection(section as HTMLDetailsElement);
   }
@@ -108,6 +110,11 @@ export class Form {
     const variable = variableIn(text);
     const key = variable ? sampleKey(variable, "env") : isDynamic(source) && sampleKey(text, source);
     return key ? (this.dialog.samples[key]?.value.trim() ?? "") : text;
+  }
+
+  /** Whether the other settings have made this one irrelevant. */
+  isHidden(name: string): boolean {
+    return this.#controls.some((element) => element.dataset.control === name && element.closest("[hidden]"));
   }
 
   problem(name: string): string | undefined {

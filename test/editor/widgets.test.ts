@@ -177,6 +177,14 @@ describeInBrowser("the dialogs' widgets", (stage) => {
     assert.deepEqual(JSON.parse((await editor.saved(editor.id)).schema).required, ["customer", "placed"]);
   });
 
+  it("ask for a sample of an environment variable, but not for a setting that is hidden", async () => {
+    const editor = await open("scan", { table: "${TABLE}", checkpointName: "${HOST}" });
+    assert.match(await (await editor.preview()).innerText(), /Enter a sample value for env.TABLE/);
+    assert.equal(await editor.control("preview").getByLabel("Sample for").count(), 1);
+    await editor.box("preview").fill("orders");
+    assert.match(await (await editor.preview()).innerText(), /50 of 50 examined/);
+  });
+
   it("keep a long number's digits through the JSON editor", async () => {
     const editor = await open("convert", { to: "typed" });
     await editor.box("preview").fill(`{"n": ${LONG_NUMBER}}`);

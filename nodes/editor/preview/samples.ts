@@ -29,12 +29,20 @@ export function referencesIn(setting: unknown): Reference[] {
   });
 }
 
+/** The settings that a preview needs samples for. Hidden ones that would need a sample are left to their defaults. */
+function relevantSettings(form: Form): Settings {
+  const needsSample = (name: string): boolean =>
+    isDynamic(form.settings[`${name}Type`]) || referencesIn(form.settings[name]).length > 0;
+  const isRelevant = (name: string): boolean => name !== "name" && !(form.isHidden(name) && needsSample(name));
+  return Object.fromEntries(Object.entries(form.settings).filter(([name]) => isRelevant(name)));
+}
+
 /** The settings as a deployed node gets them, with a sample for each "${NAME}". */
-export function withVariables({ settings, dialog }: Form): Settings {
-  return JSON.parse(JSON.stringify({ ...settings, name: "" }), (_name, value: unknown) => {
+export function withVariables(form: Form): Settings {
+  return JSON.parse(JSON.stringify(relevantSettings(form)), (_name, value: unknown) => {
     const variable = variableIn(value);
     if (!variable) return value;
-    const sample = dialog.samples[sampleKey(variable, "env")];
+    const sample = form.dialog.samples[sampleKey(variable, "env")];
     if (!sample) throw new DynamoError("NO_SAMPLE", t("preview.noSample", { name: `env.${variable}` }));
     return sample.value;
   }) as Settings;
@@ -62,7 +70,7 @@ function sampleLine(form: Form, key: string, reference: Reference): HTMLElement 
 export function samplesView(form: Form, more: () => Reference[]): HTMLElement {
   const list = el("div.dynamodb-list");
   form.watchValue(
-    () => [...more(), ...referencesIn({ ...form.settings, name: "" })],
+    () => [...more(), ...referencesIn(relevantSettings(form))],
     (references) => {
       const byKey = new Map<string, Reference>();
       for (const reference of references) {
