@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type Recall, recallFrom } from "../dynamodb/values/origin";
+import { type Origin, originOf, type Recall, recallFrom } from "../dynamodb/values/origin";
 import { isRecord } from "../dynamodb/values/typed";
 import { removeTicket, ticketOf } from "./flow-control/ticket";
 import type { Message, Red } from "./red";
@@ -20,7 +20,13 @@ export function setFacts(message: Message, facts: Record<string, unknown>): void
 /** Finds the remembered types of the items in `value`, which is a property of this message. */
 export function recallFor(message: Message, value: unknown): Recall {
   const types = message.dynamodb?.types ?? ticketOf(message)?.types;
-  return recallFrom(types, message._msgid, !Array.isArray(value));
+  const others: Origin[] = [];
+  for (const name in message) {
+    const other = message[name];
+    const origin = other !== value && typeof other === "object" && other !== null ? originOf(other) : undefined;
+    if (origin) others.push(origin);
+  }
+  return recallFrom(types, message._msgid, !Array.isArray(value), others);
 }
 
 /** Makes new messages that carry the other properties of an input, such as `topic`, `req` and `res`. */

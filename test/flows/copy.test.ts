@@ -104,6 +104,19 @@ describe("Scan → BatchWrite makes an identical copy", () => {
     assert.deepEqual(was.M.tags, { SS: ["x"] });
   });
 
+  for (const merge of ["{ ...msg.payload, ...msg.extra }", "{ ...msg.extra, ...msg.payload }"]) {
+    it(`keeps the types of both items in ${merge}`, async () => {
+      const [order, extra] = [
+        { id: { S: "a" }, tags: { SS: ["x"] } },
+        { id: { S: "a" }, photo: { B: "AP8Q" } },
+      ];
+      await createTable(flows.db, "extras", { items: [extra] });
+      const lookUp = node("get", "get", { table: "extras", target: "extra" }, "f");
+      await copy({}, [lookUp, fn("f", `msg.payload = ${merge}; return msg`, "write")], [order]);
+      assert.deepEqual(await tableContents(flows.db, "target"), [{ ...order, ...extra }]);
+    });
+  }
+
   it("refuses, and never retypes, an item whose type can no longer be told", async () => {
     const items = [
       { id: { S: "a" }, v: { SS: ["x"] } },

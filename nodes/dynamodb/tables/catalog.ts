@@ -31,7 +31,10 @@ export class Catalog {
 
   /** Undefined without permission to describe the table: reading and writing must work all the same. */
   describe(table: string, options: LookUpOptions = {}): Promise<Table | undefined> {
-    return this.#lookUp("DescribeTable", table, options, (reply: DescribeTableOutput) => tableFrom(reply.Table ?? {}));
+    return this.#lookUp("DescribeTable", table, options, ({ Table: found }: DescribeTableOutput) =>
+      // Without a key, every item would look like the same one.
+      found?.KeySchema?.length ? tableFrom(found) : undefined,
+    );
   }
 
   /** The name of the TTL attribute: null when TTL is off, undefined when that cannot be found out. */

@@ -108,7 +108,7 @@ export class Decoder {
   }
 
   #markFor(shape: Shape): () => Origin {
-    const origin: Origin = { shape, partOf: this.#partOf };
+    const origin: Origin = { shape, partOf: this.#partOf, census: this.#census };
     return () => origin;
   }
 

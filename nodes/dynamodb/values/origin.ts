@@ -14,6 +14,8 @@ export interface Origin {
   shape: Shape;
   /** The table that holds more attributes of this item than were read. */
   partOf: TableIdentity | undefined;
+  /** Of the node that read it. */
+  census?: Census;
   /** Worked out on first use, and shared by the items that share this origin. */
   types?: TypeMap;
 }
@@ -38,7 +40,7 @@ export function markPartial<Item extends object>(items: Item[], partOf: TableIde
   if (!partOf) return items;
   const untyped = new Shape();
   for (const item of items) {
-    const origin = { shape: originOf(item)?.shape ?? untyped, partOf };
+    const origin = { shape: untyped, ...originOf(item), partOf };
     (item as MarkedItem)[ORIGIN] = () => origin;
   }
   return items;
@@ -64,17 +66,45 @@ export function linkedTypeMap(source: Source): TypeMap {
 export type Recall = (item: PlainItem) => Origin | undefined;
 
 /**
- * An item's own mark is exact. Failing that, `types` (from the message) is asked. After a Join those are only the last
- * member's, so its sole item's shape counts only for a lone item on the very message that it was made for.
+ * Merging two items keeps only one of their marks. An attribute that the marked item's source has never delivered takes
+ * its type from another item on the message that has it.
  */
-export function recallFrom(types: unknown, messageId: string | undefined, isLoneItem: boolean): Recall {
-  if (!isRecord(types)) return originOf;
-  const source = (types as { [SOURCE]?: () => Source })[SOURCE]?.();
+function withBorrowed(origin: Origin | undefined, lenders: Origin[]): Origin | undefined {
+  let fields: Shape["fields"];
+  for (const { census, shape } of lenders) {
+    if (!shape.fields || (census && census === origin?.census)) continue;
+    for (const [name, field] of shape.fields) {
+      if (!(origin?.census?.root ?? origin?.shape)?.field(name))
+        (fields ??= new Map(origin?.shape.fields)).set(name, field);
+    }
+  }
+  if (!fields) return origin;
+  const shape = Object.assign(new Shape(), { fields, otherFields: origin?.shape.otherFields });
+  return { shape, partOf: origin?.partOf };
+}
+
+/**
+ * An item's own mark is exact. Failing that, `types` (from the message) is asked. After a Join those are only the last
+ * member's, so its sole item's shape counts only for a lone item on the very message that it was made for. `others` are
+ * the origins of items elsewhere on the message.
+ */
+export function recallFrom(
+  types: unknown,
+  messageId: string | undefined,
+  isLoneItem: boolean,
+  others: Origin[] = [],
+): Recall {
+  const source = isRecord(types) ? (types as { [SOURCE]?: () => Source })[SOURCE]?.() : undefined;
+  const lenders = isLoneItem ? others : others.map((other) => ({ ...other, shape: other.census?.root ?? other.shape }));
   if (!source) {
     let listed: Origin | undefined;
-    return (item) => originOf(item) ?? (listed ??= { shape: shapeFromTypeMap(types), partOf: undefined });
+    const fromTypes = (): Origin | undefined =>
+      isRecord(types) ? (listed ??= { shape: shapeFromTypeMap(types), partOf: undefined }) : undefined;
+    return (item) => withBorrowed(originOf(item) ?? fromTypes(), lenders);
   }
   const { census, partOf, sole } = source;
   const fallback = isLoneItem && sole && source.messageId === messageId ? sole.shape : undefined;
-  return (item) => originOf(item) ?? { shape: fallback ?? census.recall(item) ?? census.root, partOf };
+  const all = [...lenders, { shape: fallback ?? census.root, partOf, census }];
+  return (item) =>
+    withBorrowed(originOf(item) ?? { shape: fallback ?? census.recall(item) ?? census.root, partOf, census }, all);
 }
