@@ -5,6 +5,7 @@ import { recallFor } from "./messages";
 import type { Message } from "./red";
 
 const STEP = /\[\s*(["'])(.*?)\1\s*\]|[^.[\]]+/g;
+const IMAGES = ["newImage", "oldImage", "keys"];
 
 /** Makes the function that finds the remembered types of one property of a message, such as `payload.tags`. */
 export function shapeAt(property: string): (message: Message) => Shape | undefined {
@@ -18,7 +19,8 @@ export function shapeAt(property: string): (message: Message) => Shape | undefin
       if (typeof parent !== "object" || parent === null) return undefined;
       value = (parent as Record<string, unknown>)[step];
       shape = Array.isArray(parent) ? shape?.members : shape?.field(step);
-      isPayloadItem = parent === message ? step === "payload" : isPayloadItem && Array.isArray(parent);
+      isPayloadItem =
+        parent === message ? step === "payload" : isPayloadItem && (Array.isArray(parent) || IMAGES.includes(step));
       if (!isRecord(value)) continue;
       shape = (isPayloadItem ? recallFor(message, message.payload) : originOf)(value)?.shape ?? shape;
     }

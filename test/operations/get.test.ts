@@ -106,6 +106,7 @@ describe("Get", () => {
     assert.deepEqual([good.port, bad.error.code, bad.payload], ["done", "MISSING_KEY", { ID: "a" }]);
     assert.match(inArray.error.message, /"items".*\[1\].*"id".*empty/);
     assert.match((await ask('{"id":"a"}')).error.message, /Parse it first/);
+    assert.equal(await codeOf(Array.from({ length: 1_000_001 })), "TOO_MANY_KEYS");
   });
 
   it("projects without adding the key, and tells an item without those attributes from a miss", async () => {

@@ -236,6 +236,15 @@ describe("Write", () => {
       assert.equal(await codeOf("k"), "OUTCOME_UNKNOWN");
     });
 
+    it("tells a counter that a redeploy cut off from one that was never sent", async () => {
+      await update("ADD n 1");
+      const held = flows.db.faults.hold({ operation: "UpdateItem" }, "after");
+      const codes = Promise.all([codeOf("k"), codeOf("k")]);
+      await held.arrived;
+      await deploy({ name: "changed" }, [], { type: "nodes" });
+      assert.deepEqual([await codes, (await stored("k")).n.N], [["OUTCOME_UNKNOWN", "CLOSED"], "2"]);
+    });
+
     it("finishes a conditional counter exactly once when told to", async () => {
       await update("ADD n 1", [], { exactlyOnce: true, condition: "n = 1" });
       loseAnswer();

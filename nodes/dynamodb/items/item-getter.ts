@@ -1,6 +1,7 @@
 import type { Connection } from "../connection";
 import { DynamoError, hasCode, toDynamoError } from "../errors";
 import { formatPath, type WrittenPath } from "../expressions/path";
+import { LIMITS } from "../limits";
 import { isExpired, knownTtlAttribute } from "../ttl";
 import type { TypedItem } from "../values/typed";
 import type { ItemPreparer } from "../writing/item-preparer";
@@ -61,6 +62,12 @@ export class ItemGetter {
   async lookUp(spec: GetSpec, mayRebuild = true): Promise<{ plan?: Plan; found: Found }> {
     const values = arrayIn(spec);
     if (values?.length === 0) return { found: [] };
+    if (values && values.length > LIMITS.waitingKeys) {
+      throw new DynamoError(
+        "TOO_MANY_KEYS",
+        `One message can have ${LIMITS.waitingKeys} keys, not ${values.length}. Split the array.`,
+      );
+    }
     const { plan, keys } = await this.#preparers.build(spec.table, (preparer) => this.#prepare(preparer, spec, values));
     if (this.#options.skipExpired && plan.preparer.ttlAttribute === undefined) {
       await knownTtlAttribute(this.#connection.catalog, spec.table, this.#traffic.signal);

@@ -1,5 +1,6 @@
 import { DynamoError } from "../errors";
 import { LIMITS } from "../limits";
+import { onceNextTurn } from "../next-turn";
 import { Queue } from "../queue";
 import { queueFull } from "../slots";
 import type { TypedItem } from "../values/typed";
@@ -31,7 +32,8 @@ export class LookupQueue {
   readonly #lanes = new Map<LookupPlan, Lane>();
   #waitingKeys = 0;
   #inFlight = 0;
-  #worksNextTurn = false;
+  /** A turn later, so that the messages delivered in this one share batches. */
+  readonly #workSoon = onceNextTurn(() => this.#work());
 
   constructor(sender: LookupSender, concurrency: number) {
     this.#sender = sender;
@@ -49,16 +51,6 @@ export class LookupQueue {
       lane.keys += keys.length;
       this.#waitingKeys += keys.length;
       this.#workSoon();
-    });
-  }
-
-  /** A turn later, so that the messages delivered in this one share batches. */
-  #workSoon(): void {
-    if (this.#worksNextTurn) return;
-    this.#worksNextTurn = true;
-    setImmediate(() => {
-      this.#worksNextTurn = false;
-      this.#work();
     });
   }
 

@@ -94,7 +94,7 @@ export function entriesControl(spec: EntriesSpec): Control {
       rows: () => cards,
       cells(card) {
         // Node-RED's widgets are built once their element is in the page.
-        if (!card.form) queueMicrotask(() => void (card.form || mount(card)));
+        if (!card.form) queueMicrotask(() => mount(card));
         return [card.element];
       },
       add() {
