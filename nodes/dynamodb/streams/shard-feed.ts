@@ -1,0 +1,162 @@
+import { CallError } from "../client/call-error";
+import { type DynamoError, hasCode } from "../errors";
+import type { Slots } from "../slots";
+import type { StreamRecord } from "../values/change";
+import { sleep } from "../waiting";
+import { recordsLost } from "./errors";
+import type { Receiver } from "./feed";
+import type { Header } from "./positions";
+import { type IteratorStart, type RecordPage, RETENTION_SECONDS, secondsOf, type StreamApi } from "./stream-api";
+
+export interface ShardOptions {
+  api: StreamApi;
+  header: Header;
+  shardId: string;
+  /** From the first start, if this process made it. */
+  latestIterator: string | undefined;
+  pollMs: number;
+  /** Shared by all shards, to bound the pages in memory. */
+  pages: Slots;
+  isClosed: () => boolean;
+  /** Leaves out the records that are not to be delivered. */
+  select: (records: StreamRecord[], signal: AbortSignal) => Promise<StreamRecord[]>;
+  /** Is told of lost records, after which reading goes on. Without it they end the reading. */
+  onGap: ((error: DynamoError) => void) | undefined;
+}
+
+const OLDEST: IteratorStart = { ShardIteratorType: "TRIM_HORIZON" };
+// Empty replies can come before records, so a few are followed up at once before a shard counts as idle.
+const QUICK_POLLS = 4;
+const QUICK_POLLS_WHEN_CLOSED = 500;
+const QUICK_POLL_MS = 50;
+const FULL_PAGE = { records: 1000, bytes: 900_000 };
+const FRESH_SECONDS = 5;
+
+/** One pass through a shard. */
+export class ShardFeed {
+  readonly #options: ShardOptions;
+  readonly #receiver: Receiver;
+  readonly #signal: AbortSignal;
+  /** The last record read, which is ahead of the last one processed. */
+  #after: string | undefined;
+  /** Records before this time are passed over, until one is not. */
+  #since: number | undefined;
+  #latestIterator: string | undefined;
+  #emptyReplies = 0;
+  #isCatchingUp = true;
+
+  constructor(options: ShardOptions, receiver: Receiver, signal: AbortSignal) {
+    this.#options = options;
+    this.#receiver = receiver;
+    this.#signal = signal;
+    this.#after = receiver.position.after;
+    this.#latestIterator = options.latestIterator;
+  }
+
+  async read(): Promise<void> {
+    if (this.#receiver.position.followsGap) this.#reportGap("the earliest of them are deleted");
+    for (;;) {
+      try {
+        return await this.#follow(await this.#open());
+      } catch (error) {
+        this.#latestIterator = undefined;
+        const isGone = hasCode(error, "ResourceNotFoundException");
+        if (isGone || hasCode(error, "TrimmedDataAccessException")) {
+          if (this.#after || this.#receiver.position.from !== "remains") {
+            const { shardId } = this.#options;
+            this.#reportGap(isGone ? `${shardId} is deleted` : `the saved position in ${shardId} is deleted`);
+          }
+          if (isGone) return;
+        } else if (!hasCode(error, "ExpiredIteratorException")) throw error;
+        await sleep(Math.min(this.#options.pollMs, 4 * QUICK_POLL_MS), this.#signal);
+      }
+    }
+  }
+
+  #reportGap(what: string): void {
+    const { api, onGap } = this.#options;
+    const error = recordsLost(api.table, what, !!onGap);
+    if (!onGap) throw error;
+    onGap(error);
+    this.#after = undefined;
+    this.#receiver.amend({ from: "remains", after: undefined, followsGap: undefined });
+  }
+
+  async #open(): Promise<string | undefined> {
+    const { api, header } = this.#options;
+    const { from, first } = this.#receiver.position;
+    this.#since = undefined;
+    if (this.#after) return this.#iterator({ ShardIteratorType: "AFTER_SEQUENCE_NUMBER", SequenceNumber: this.#after });
+    if (from === "start" && this.#latestIterator) return this.#latestIterator;
+    if (from !== "first") this.#since = header.since;
+    // Only a start by sequence number makes DynamoDB say that records were deleted.
+    const mayBeTrimmed = from === "first" || (from === "start" && api.now - header.startedAt > RETENTION_SECONDS);
+    try {
+      if (mayBeTrimmed && first)
+        return await this.#iterator({ ShardIteratorType: "AT_SEQUENCE_NUMBER", SequenceNumber: first });
+      if (this.#since) return await this.#iterator({ ShardIteratorType: "AT_TIMESTAMP", Timestamp: this.#since }, 0);
+    } catch (error) {
+      // The oldest record is a slower way to the same place, and the only one that DynamoDB's emulators all know.
+      const isPassing = error instanceof CallError && error.failure !== "permanent" && !mayBeTrimmed;
+      if (!isPassing && !hasCode(error, "ValidationException")) throw error;
+    }
+    return this.#iterator(OLDEST);
+  }
+
+  #iterator(start: IteratorStart, retryForMs?: number): Promise<string | undefined> {
+    const { api, header, shardId } = this.#options;
+    return api.iterator(header.streamArn, shardId, start, this.#signal, retryForMs);
+  }
+
+  async #follow(first: string | undefined): Promise<void> {
+    let iterator = first;
+    while (iterator) {
+      const current = iterator;
+      const pauseMs = await this.#options.pages.run(async () => {
+        const page = await this.#options.api.records(current, this.#signal);
+        iterator = page.next;
+        const pause = this.#pauseAfter(page);
+        if (page.records.length > 0) await this.#deliver(page);
+        return pause;
+      });
+      if (iterator && pauseMs > 0) await sleep(pauseMs, this.#signal);
+    }
+  }
+
+  async #deliver({ records: all, bytes }: RecordPage): Promise<void> {
+    const since = this.#since;
+    const wanted = since === undefined ? 0 : all.findIndex((record) => !(secondsOf(record) < since));
+    if (wanted < 0) return;
+    this.#since = undefined;
+    const records = wanted > 0 ? all.slice(wanted) : all;
+    const last = records.at(-1) as StreamRecord;
+    if (!this.#after) this.#receiver.amend({ from: "first", first: records[0]?.dynamodb.SequenceNumber });
+    const after = last.dynamodb.SequenceNumber;
+    const batch = {
+      records: await this.#options.select(records, this.#signal),
+      bytesEach: Math.ceil(bytes / all.length),
+      after,
+      time: secondsOf(last),
+    };
+    await this.#receiver.deliver(batch, this.#signal);
+    this.#after = after;
+  }
+
+  /** Every call is billed, so only a shard that is behind is read without a pause. */
+  #pauseAfter({ records, bytes }: RecordPage): number {
+    const { api, pollMs, isClosed } = this.#options;
+    const last = records.at(-1);
+    if (last) {
+      const time = secondsOf(last);
+      const isFull = records.length >= FULL_PAGE.records || bytes >= FULL_PAGE.bytes;
+      this.#emptyReplies = 0;
+      this.#isCatchingUp = isFull || isClosed() || api.now - time > FRESH_SECONDS + pollMs / 1000;
+      this.#receiver.behindAt = this.#isCatchingUp ? time : undefined;
+      return this.#isCatchingUp ? 0 : pollMs / 4;
+    }
+    const quickPolls = isClosed() ? QUICK_POLLS_WHEN_CLOSED : this.#isCatchingUp ? QUICK_POLLS : 0;
+    if (this.#emptyReplies++ < quickPolls) return Math.min(pollMs, QUICK_POLL_MS);
+    this.#receiver.behindAt = undefined;
+    return pollMs;
+  }
+}

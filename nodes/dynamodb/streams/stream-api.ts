@@ -1,0 +1,146 @@
+import type { DescribeTableOutput } from "@aws-sdk/client-dynamodb";
+import type { DescribeStreamOutput, ListStreamsOutput, StreamDescription } from "@aws-sdk/client-dynamodb-streams";
+import { Pacer } from "../capacity";
+import { type CallOptions, type Client, readReply } from "../client/client";
+import { hasCode } from "../errors";
+import { nameWithoutArn } from "../tables/table";
+import type { StreamRecord } from "../values/change";
+
+export interface Shard {
+  id: string;
+  parent: string | undefined;
+  /** The sequence number at which it begins. */
+  first: string | undefined;
+  isClosed: boolean;
+}
+
+export interface Listing {
+  isEnabled: boolean;
+  /** Epoch seconds. */
+  createdAt: number;
+  keyNames: string[];
+  shards: Map<string, Shard>;
+}
+
+export interface IteratorStart {
+  ShardIteratorType: "TRIM_HORIZON" | "LATEST" | "AT_SEQUENCE_NUMBER" | "AFTER_SEQUENCE_NUMBER" | "AT_TIMESTAMP";
+  SequenceNumber?: string;
+  Timestamp?: number;
+}
+
+export interface RecordPage {
+  records: StreamRecord[];
+  bytes: number;
+  /** Undefined at the end of a shard. */
+  next: string | undefined;
+}
+
+export const RETENTION_SECONDS = 24 * 60 * 60;
+
+// DescribeStream allows ten calls a second, which other readers need too.
+const LISTINGS_A_SECOND = 5;
+
+/** The calls that reading one table's stream needs. */
+export class StreamApi {
+  readonly table: string;
+  readonly #client: Client;
+  readonly #onRetry: CallOptions["onRetry"];
+  readonly #pacer = new Pacer({ amount: LISTINGS_A_SECOND, isPercentage: false });
+
+  constructor(client: Client, table: string, onRetry?: CallOptions["onRetry"]) {
+    this.table = table;
+    this.#client = client;
+    this.#onRetry = onRetry;
+  }
+
+  /** Epoch seconds by DynamoDB's clock, which is the one that records are stamped with. */
+  get now(): number {
+    return this.#client.now() / 1000;
+  }
+
+  options(signal: AbortSignal): CallOptions {
+    return { table: this.table, signal, onRetry: this.#onRetry };
+  }
+
+  call<Reply>(operation: string, input: object, signal: AbortSignal): Promise<Reply> {
+    return this.#client.call<Reply>(operation, input, this.options(signal));
+  }
+
+  /** The ARN of the stream that records the table's changes now, if there is one. */
+  async currentStream(signal: AbortSignal): Promise<string | undefined> {
+    try {
+      const { Table } = await this.call<DescribeTableOutput>("DescribeTable", { TableName: this.table }, signal);
+      return Table?.StreamSpecification?.StreamEnabled ? Table.LatestStreamArn : undefined;
+    } catch (error) {
+      if (!hasCode(error, "AccessDeniedException")) throw error;
+      return this.#enabledAmongListed(signal);
+    }
+  }
+
+  /** Undefined once the stream is gone, a day after it was switched off. */
+  async list(arn: string, signal: AbortSignal): Promise<Listing | undefined> {
+    const shards = new Map<string, Shard>();
+    let page: StreamDescription | undefined;
+    do {
+      page = await this.#describe({ StreamArn: arn, ExclusiveStartShardId: page?.LastEvaluatedShardId }, signal);
+      if (!page) return undefined;
+      for (const { ShardId: id = "", ParentShardId, SequenceNumberRange: range } of page.Shards ?? []) {
+        const parent = ParentShardId ?? undefined;
+        shards.set(id, { id, parent, first: range?.StartingSequenceNumber, isClosed: !!range?.EndingSequenceNumber });
+      }
+    } while (page.LastEvaluatedShardId);
+    return {
+      isEnabled: page.StreamStatus !== "DISABLED",
+      createdAt: Number(page.CreationRequestDateTime) || 0,
+      keyNames: (page.KeySchema ?? []).map(({ AttributeName = "" }) => AttributeName),
+      shards,
+    };
+  }
+
+  async iterator(
+    arn: string,
+    shardId: string,
+    start: IteratorStart,
+    signal: AbortSignal,
+    retryForMs?: number,
+  ): Promise<string | undefined> {
+    const input = { StreamArn: arn, ShardId: shardId, ...start };
+    const options = retryForMs === undefined ? this.options(signal) : { table: this.table, signal, retryForMs };
+    return (await this.#client.call<{ ShardIterator?: string }>("GetShardIterator", input, options)).ShardIterator;
+  }
+
+  async records(iterator: string, signal: AbortSignal): Promise<RecordPage> {
+    const body = await this.#client.callUnparsed("GetRecords", { ShardIterator: iterator }, this.options(signal));
+    const reply = readReply<{ Records?: StreamRecord[]; NextShardIterator?: string }>("GetRecords", body);
+    return { records: reply.Records ?? [], bytes: body.length, next: reply.NextShardIterator ?? undefined };
+  }
+
+  async #describe(input: object, signal: AbortSignal): Promise<StreamDescription | undefined> {
+    await this.#pacer.pay(() => 1, signal);
+    try {
+      return (await this.call<DescribeStreamOutput>("DescribeStream", input, signal)).StreamDescription;
+    } catch (error) {
+      if (hasCode(error, "ResourceNotFoundException")) return undefined;
+      throw error;
+    }
+  }
+
+  async #enabledAmongListed(signal: AbortSignal): Promise<string | undefined> {
+    let after: string | undefined;
+    do {
+      const input = { TableName: nameWithoutArn(this.table), ExclusiveStartStreamArn: after };
+      const page = await this.call<ListStreamsOutput>("ListStreams", input, signal);
+      for (const { StreamArn } of page.Streams ?? []) {
+        if ((await this.#describe({ StreamArn, Limit: 1 }, signal))?.StreamStatus?.startsWith("ENABL"))
+          return StreamArn;
+      }
+      after = page.LastEvaluatedStreamArn;
+    } while (after);
+    return undefined;
+  }
+}
+
+/** When a change was made, in epoch seconds. */
+export function secondsOf({ dynamodb: { ApproximateCreationDateTime: time } }: StreamRecord): number {
+  return typeof time === "number" ? time : new Date(time ?? NaN).getTime() / 1000;
+}

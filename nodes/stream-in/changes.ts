@@ -1,0 +1,28 @@
+import { DynamoError } from "../dynamodb/errors";
+import { changeFrom, isTtlDelete, type StreamRecord } from "../dynamodb/values/change";
+import type { Decoder } from "../dynamodb/values/decode";
+import { newMessageId } from "../runtime/messages";
+import type { Message } from "../runtime/red";
+import type { StreamInSettings } from "./fields";
+
+export type ChangeFilter = (record: StreamRecord) => boolean;
+
+/** Undefined when every change is wanted. */
+export function filterFrom({ insert, modify, remove, ttlDeletes }: StreamInSettings): ChangeFilter | undefined {
+  if (ttlDeletes === "only") return isTtlDelete;
+  if (!insert && !modify && !remove) {
+    throw new DynamoError("INVALID_SETTINGS", "No kind of change is selected. Choose inserts, updates or deletes.");
+  }
+  if (insert && modify && remove && ttlDeletes === "include") return undefined;
+  const wanted = { INSERT: insert, MODIFY: modify, REMOVE: remove, SNAPSHOT: true };
+  return (record) => wanted[record.eventName] && (ttlDeletes === "include" || !isTtlDelete(record));
+}
+
+/** Without a decoder the images stay typed. */
+export function changeMessage(record: StreamRecord, decoder: Decoder | undefined, table: string): Message {
+  const id = newMessageId();
+  const change = changeFrom(record, decoder);
+  const item = change.newImage ?? change.oldImage ?? change.keys;
+  const types = item && decoder?.typesOfOne(item, id);
+  return { _msgid: id, payload: change, dynamodb: types ? { table, types } : { table } };
+}

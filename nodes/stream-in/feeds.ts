@@ -1,0 +1,62 @@
+import type { Pacer } from "../dynamodb/capacity";
+import type { Connection } from "../dynamodb/connection";
+import type { DynamoError } from "../dynamodb/errors";
+import { Slots } from "../dynamodb/slots";
+import type { Feed } from "../dynamodb/streams/feed";
+import { withoutSuperseded } from "../dynamodb/streams/overlap";
+import { entryId, type Header, SNAPSHOT } from "../dynamodb/streams/positions";
+import { ShardFeed, type ShardOptions } from "../dynamodb/streams/shard-feed";
+import { readSnapshot } from "../dynamodb/streams/snapshot-feed";
+import type { Listing, StreamApi } from "../dynamodb/streams/stream-api";
+import type { ChangeFilter } from "./changes";
+
+export interface FeedOptions {
+  connection: Connection;
+  api: StreamApi;
+  pacer: Pacer | undefined;
+  filter: ChangeFilter | undefined;
+  pollMs: number;
+  latestIterators: ReadonlyMap<string, string>;
+  onGap: ((error: DynamoError) => void) | undefined;
+}
+
+// Each is up to a megabyte on the wire.
+const PAGES_AT_ONCE = 32;
+
+/** Makes the feeds of one stream. */
+export class Feeds {
+  readonly #options: FeedOptions;
+  readonly #header: Header;
+  readonly #listing: () => Listing | undefined;
+  readonly #pages = new Slots(PAGES_AT_ONCE);
+
+  constructor(options: FeedOptions, header: Header, listing: () => Listing | undefined) {
+    this.#options = options;
+    this.#header = header;
+    this.#listing = listing;
+  }
+
+  feedFor(shardId: string, overlapUntil: number | undefined): Feed {
+    const { connection, api, pacer, filter, pollMs, latestIterators, onGap } = this.#options;
+    if (shardId === SNAPSHOT) {
+      const keyNames = this.#listing()?.keyNames ?? [];
+      return (receiver, signal) => readSnapshot({ connection, api, keyNames, pacer }, receiver, signal);
+    }
+    const options: ShardOptions = {
+      api,
+      header: this.#header,
+      shardId,
+      latestIterator: latestIterators.get(entryId(this.#header, shardId)),
+      pollMs,
+      pages: this.#pages,
+      isClosed: () => this.#listing()?.shards.get(shardId)?.isClosed ?? false,
+      select: async (records, signal) => {
+        // A change is left out only in favour of a later one, which a filter might hide.
+        if (filter) return records.filter(filter);
+        return overlapUntil ? withoutSuperseded(api, records, overlapUntil, signal) : records;
+      },
+      onGap,
+    };
+    return (receiver, signal) => new ShardFeed(options, receiver, signal).read();
+  }
+}

@@ -1,0 +1,38 @@
+import { checkpointFields } from "../runtime/checkpoint-fields";
+import {
+  binaryField,
+  choice,
+  flag,
+  flowControlFields,
+  formatField,
+  integer,
+  type SettingsOf,
+  tableFields,
+  text,
+} from "../runtime/fields";
+
+export const streamInFields = {
+  ...tableFields,
+  start: choice("latest", "oldest", "snapshot", "time"),
+  startTime: text(),
+  /** For the snapshot. */
+  capacity: text(),
+  insert: flag(true),
+  modify: flag(true),
+  remove: flag(true),
+  ttlDeletes: choice("include", "exclude", "only"),
+  format: formatField,
+  binary: binaryField,
+  checkpoint: choice("file", "table", "none"),
+  ...checkpointFields,
+  /** Milliseconds. */
+  saveInterval: integer(0, 3_600_000, 1000),
+  onGap: choice("stop", "continue"),
+  /** Milliseconds. An iterator lasts 15 minutes. */
+  pollInterval: integer(10, 600_000, 1000),
+  /** A change waits until the flow has finished with the one before it of the same item. */
+  oneAtATime: flag(),
+  ...flowControlFields,
+};
+
+export type StreamInSettings = SettingsOf<typeof streamInFields>;

@@ -1,0 +1,30 @@
+/** What the dialog is told about a deployed node. The editor imports this file, so nothing here may need Node.js. */
+
+export interface ShardReport {
+  id: string;
+  state: "reading" | "redelivering" | "elsewhere" | "waiting";
+  /** The instance that holds its lease, if that is another. */
+  owner?: string;
+  sequenceNumber?: string;
+  /** When the last processed change was made, as ISO text. */
+  time?: string;
+}
+
+export interface PositionReport {
+  table: string;
+  /** Where the checkpoint is kept. */
+  place: string;
+  /** ISO text. Absent until reading has begun. */
+  startedAt?: string;
+  /** Absent while nothing is read here. */
+  lagSeconds?: number;
+  /** Those that are not finished. */
+  shards: ShardReport[];
+  instances: number;
+  problem?: string;
+}
+
+export function spanText(seconds: number): string {
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
