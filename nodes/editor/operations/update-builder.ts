@@ -80,7 +80,9 @@ function cellsOf(form: Form, row: UpdateRow, save: () => void): Child[] {
   });
   Object.assign(path, { className: "dynamodb-path", placeholder: t("builder.attribute") });
   suggest(path, () => testablePaths(form));
+  // The actions have longer names than the operators of a condition.
   action.style.flex = "0 0 134px";
+  path.style.flexBasis = "21%";
   draw();
   return [path, action, values];
 }

@@ -26,6 +26,7 @@ export const keyAttributeControl: Control = (form, element, name) => {
     fill(types, ...selects);
   };
   types.dataset.control = typeName;
+  types.style.marginBottom = "0";
   form.row(element, name, el("div.dynamodb-line", {}, settingInput(form, name), types));
   form.watchValue(() => (takesSeveral && namesIn(asText(form.settings[name])).length) || 1, draw);
 };
