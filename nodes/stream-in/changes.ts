@@ -19,9 +19,14 @@ export function filterFrom({ insert, modify, remove, ttlDeletes }: StreamInSetti
 }
 
 /** Without a decoder the images stay typed. */
-export function changeMessage(record: StreamRecord, decoder: Decoder | undefined, table: string): Message {
+export function changeMessage(
+  record: StreamRecord,
+  isPlain: boolean,
+  decoder: Decoder | undefined,
+  table: string,
+): Message {
   const id = newMessageId();
-  const change = changeFrom(record, decoder);
+  const change = changeFrom(record, isPlain ? undefined : decoder);
   const item = change.newImage ?? change.oldImage ?? change.keys;
   const types = item && decoder?.typesOfOne(item, id);
   return { _msgid: id, payload: change, dynamodb: types ? { table, types } : { table } };

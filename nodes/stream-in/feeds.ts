@@ -3,11 +3,12 @@ import type { Connection } from "../dynamodb/connection";
 import type { DynamoError } from "../dynamodb/errors";
 import { Slots } from "../dynamodb/slots";
 import type { Feed } from "../dynamodb/streams/feed";
-import { withoutSuperseded } from "../dynamodb/streams/overlap";
+
 import { entryId, type Header, SNAPSHOT } from "../dynamodb/streams/positions";
 import { ShardFeed, type ShardOptions } from "../dynamodb/streams/shard-feed";
 import { readSnapshot } from "../dynamodb/streams/snapshot-feed";
 import type { Listing, StreamApi } from "../dynamodb/streams/stream-api";
+import type { Decoder } from "../dynamodb/values/decode";
 import type { ChangeFilter } from "./changes";
 
 export interface FeedOptions {
@@ -36,7 +37,7 @@ export class Feeds {
     this.#listing = listing;
   }
 
-  feedFor(shardId: string, overlapUntil: number | undefined): Feed {
+  feedFor(shardId: string, overlapUntil: number | undefined, decoder: Decoder | undefined): Feed {
     const { connection, api, pacer, filter, pollMs, latestIterators, onGap } = this.#options;
     if (shardId === SNAPSHOT) {
       const keyNames = this.#listing()?.keyNames ?? [];
@@ -50,11 +51,9 @@ export class Feeds {
       pollMs,
       pages: this.#pages,
       isClosed: () => this.#listing()?.shards.get(shardId)?.isClosed ?? false,
-      select: async (records, signal) => {
-        // A change is left out only in favour of a later one, which a filter might hide.
-        if (filter) return records.filter(filter);
-        return overlapUntil ? withoutSuperseded(api, records, overlapUntil, signal) : records;
-      },
+      decoder,
+      filter,
+      overlapUntil,
       onGap,
     };
     return (receiver, signal) => new ShardFeed(options, receiver, signal).read();

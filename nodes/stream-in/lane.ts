@@ -18,7 +18,7 @@ export interface LaneOptions {
   /** Its lane, if the parent shard has been sent but is not done: a Join may be waiting for this one's records. */
   parent: Lane | undefined;
   feed: Feed;
-  messageFor: (record: StreamRecord) => Message;
+  messageFor: (record: StreamRecord, isPlain: boolean) => Message;
   sender: Sender;
   settings: StreamInSettings;
   /** How long a lane that is stopped waits for the flow. */
@@ -122,7 +122,7 @@ export class Lane implements Receiver {
     this.#keeper.amend(changes);
   }
 
-  async deliver({ records, bytesEach, after, time }: Batch, signal: AbortSignal): Promise<void> {
+  async deliver({ records, isPlain = false, bytesEach, after, time }: Batch, signal: AbortSignal): Promise<void> {
     const { sender, messageFor, settings, onProgress } = this.#options;
     for (const record of records) {
       const { Keys, SequenceNumber } = record.dynamodb;
@@ -133,7 +133,7 @@ export class Lane implements Receiver {
         await sender.until(this.#maySend, signal);
       }
       if (signal.aborted) throw signal.reason;
-      const ticket = sender.send(messageFor(record), bytesEach);
+      const ticket = sender.send(messageFor(record, isPlain), bytesEach);
       this.#ledger.add({ ticket, after: SequenceNumber, time: secondsOf(record) });
       if (item) this.#lastOfItem.set(item, ticket);
       if (this.#isOnTrial) await this.#endTrial(ticket, signal);

@@ -1,11 +1,11 @@
 import { DynamoError } from "../dynamodb/errors";
-import { parseTableName } from "../dynamodb/tables/table";
 import { dynamicSetting, isConstant } from "../runtime/evaluate";
 import type { Red } from "../runtime/red";
 import { type NodeContext, registerNode } from "../runtime/register-node";
 import { Consumer } from "./consumer";
 import { streamInFields, type StreamInSettings } from "./fields";
 import { registerStreamRoutes } from "./routes";
+import { parseStreamTable } from "./stream-table";
 
 function tableOf({ evaluator, settings }: NodeContext<StreamInSettings>): string {
   if (!isConstant(settings.tableType)) {
@@ -14,10 +14,7 @@ function tableOf({ evaluator, settings }: NodeContext<StreamInSettings>): string
       "The table must be a name or an environment variable: there is no message.",
     );
   }
-  // A stream's ARN is its table's with a label after it.
-  const parse = (value: unknown): string =>
-    parseTableName(typeof value === "string" ? value.replace(/\/stream\/.*/, "") : value);
-  return dynamicSetting(evaluator, settings, "table", parse)({}) as string;
+  return dynamicSetting(evaluator, settings, "table", parseStreamTable)({}) as string;
 }
 
 export function registerStreamIn(RED: Red): void {

@@ -148,8 +148,9 @@ export class Session {
       ...this.#options,
       lease,
       parent: parent?.isDone ? undefined : parent,
-      feed: this.#feeds.feedFor(shardId, overlapUntil),
-      messageFor: (record) => changeMessage(record, this.#decoder, api.table),
+      // Items are told apart by their typed keys.
+      feed: this.#feeds.feedFor(shardId, overlapUntil, settings.oneAtATime ? undefined : this.#decoder),
+      messageFor: (record, isPlain) => changeMessage(record, isPlain, this.#decoder, api.table),
       now: () => api.now,
       onSentAll: () => {
         this.#listingPauseMs = LISTING_MS.first;

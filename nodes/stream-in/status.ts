@@ -2,11 +2,9 @@ import type { DynamoError } from "../dynamodb/errors";
 import { SNAPSHOT } from "../dynamodb/streams/positions";
 import type { Status } from "../runtime/red";
 import { compact } from "../runtime/status";
-import { spanText } from "./report";
+import { LAG_SHOWN_FROM_SECONDS, spanText } from "./report";
 import type { Sender } from "./sender";
 import type { Session } from "./session";
-
-const LAG_SHOWN_FROM_SECONDS = 5;
 
 /** The age of the oldest change that this instance knows to be unprocessed. */
 export function lagSeconds(session: Session, now: number): number {

@@ -71,7 +71,7 @@ describe(`Stream-in → BatchWrite, killed ${KILLS} times, ends with an identica
     isChanging = true;
     for (let version = 1; isChanging; version++) {
       await change(version, dice);
-      if (version % 5 === 0) await setTimeout(20);
+      if (version % 3 === 0) await setTimeout(40);
       if (version % 170 === 0) db.streams.expireIterators();
       if (version % 300 > 0) continue;
       const open = db.streams.shards("source").filter((shard) => shard.open);
@@ -85,7 +85,9 @@ describe(`Stream-in → BatchWrite, killed ${KILLS} times, ends with an identica
     const changing = keepChanging();
     await Promise.all(reds.map((red) => red.start()));
     for (let kill = 0; kill < KILLS; kill++) {
-      await setTimeout(random.int(200, 2500));
+      // Most kills strike in mid-delivery, and the rest whenever they come, start-up included.
+      if (random.next() < 0.8) await Promise.race(reds.map((red) => red.nextReport()));
+      await setTimeout(random.int(0, 1500));
       await disturb();
     }
     isChanging = false;

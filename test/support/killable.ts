@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { watch } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { LOOPBACK, REGION } from "../../tools/loopback";
@@ -60,6 +61,13 @@ export class Killable {
   freeze() {
     this.#child?.kill("SIGSTOP");
     return () => void this.#child?.kill("SIGCONT");
+  }
+
+  /** Resolves when a Function node next reports something. */
+  async nextReport() {
+    const watcher = watch(join(this.userDir, "reports.jsonl"), { persistent: false });
+    await once(watcher, "change");
+    watcher.close();
   }
 
   /** What Function nodes have passed to `global.get("report")`, over all its lives. */

@@ -4,6 +4,8 @@ import type { Position } from "./positions";
 /** Records in the order in which they are to be delivered. */
 export interface Batch {
   records: StreamRecord[];
+  /** The keys and images are decoded already. */
+  isPlain?: boolean;
   /** The size of one record on the wire, on average. */
   bytesEach: number;
   /** The position once all are processed. It can lie beyond the last of them, or be absent. */

@@ -23,6 +23,10 @@ export function contentOf(item: TypedItem = {}): string {
   return JSON.stringify(canonicalMap(item));
 }
 
+export function isInOverlap(record: StreamRecord, overlapUntil: number): boolean {
+  return Math.floor(secondsOf(record)) <= overlapUntil;
+}
+
 async function isCurrent(api: StreamApi, { eventName, dynamodb }: StreamRecord, signal: AbortSignal): Promise<boolean> {
   const input = { TableName: api.table, Key: dynamodb.Keys, ConsistentRead: true };
   const { Item } = await api.call<{ Item?: TypedItem }>("GetItem", input, signal);
@@ -40,8 +44,7 @@ export async function withoutSuperseded(
   overlapUntil: number,
   signal: AbortSignal,
 ): Promise<StreamRecord[]> {
-  const isInOverlap = (record: StreamRecord): boolean => secondsOf(record) < overlapUntil + 1;
-  const doubtful = records.filter(isInOverlap);
+  const doubtful = records.filter((record) => isInOverlap(record, overlapUntil));
   if (doubtful.length === 0) return records;
   const lastOfEach = new Map(doubtful.map((record) => [contentOf(record.dynamodb.Keys), record]));
   const current = new Set<StreamRecord>();
@@ -55,5 +58,5 @@ export async function withoutSuperseded(
     if (hasCode(error, "ResourceNotFoundException")) return records;
     throw error;
   }
-  return records.filter((record) => current.has(record) || !isInOverlap(record));
+  return records.filter((record) => current.has(record) || !isInOverlap(record, overlapUntil));
 }

@@ -2,9 +2,11 @@ import { CallError } from "../client/call-error";
 import { type DynamoError, hasCode } from "../errors";
 import type { Slots } from "../slots";
 import type { StreamRecord } from "../values/change";
+import type { Decoder } from "../values/decode";
 import { sleep } from "../waiting";
 import { recordsLost } from "./errors";
 import type { Receiver } from "./feed";
+import { isInOverlap, withoutSuperseded } from "./overlap";
 import type { Header } from "./positions";
 import { type IteratorStart, type RecordPage, RETENTION_SECONDS, secondsOf, type StreamApi } from "./stream-api";
 
@@ -18,8 +20,11 @@ export interface ShardOptions {
   /** Shared by all shards, to bound the pages in memory. */
   pages: Slots;
   isClosed: () => boolean;
-  /** Leaves out the records that are not to be delivered. */
-  select: (records: StreamRecord[], signal: AbortSignal) => Promise<StreamRecord[]>;
+  /** Decodes replies as they are parsed. */
+  decoder: Decoder | undefined;
+  filter: ((record: StreamRecord) => boolean) | undefined;
+  /** Changes up to this time may be older than the snapshot. */
+  overlapUntil: number | undefined;
   /** Is told of lost records, after which reading goes on. Without it they end the reading. */
   onGap: ((error: DynamoError) => void) | undefined;
 }
@@ -42,6 +47,8 @@ export class ShardFeed {
   /** Records before this time are passed over, until one is not. */
   #since: number | undefined;
   #latestIterator: string | undefined;
+  /** Undefined once the shard is past it. */
+  #overlapUntil: number | undefined;
   #emptyReplies = 0;
   #isCatchingUp = true;
 
@@ -51,6 +58,8 @@ export class ShardFeed {
     this.#signal = signal;
     this.#after = receiver.position.after;
     this.#latestIterator = options.latestIterator;
+    // A change is left out only in favour of a later one, which a filter might hide.
+    this.#overlapUntil = options.filter ? undefined : options.overlapUntil;
   }
 
   async read(): Promise<void> {
@@ -113,7 +122,9 @@ export class ShardFeed {
     while (iterator) {
       const current = iterator;
       const pauseMs = await this.#options.pages.run(async () => {
-        const page = await this.#options.api.records(current, this.#signal);
+        // Changes in the overlap are compared with the table's items in typed form.
+        const decoder = this.#overlapUntil ? undefined : this.#options.decoder;
+        const page = await this.#options.api.records(current, decoder, this.#signal);
         iterator = page.next;
         const pause = this.#pauseAfter(page);
         if (page.records.length > 0) await this.#deliver(page);
@@ -123,7 +134,7 @@ export class ShardFeed {
     }
   }
 
-  async #deliver({ records: all, bytes }: RecordPage): Promise<void> {
+  async #deliver({ records: all, isPlain, bytes }: RecordPage): Promise<void> {
     const since = this.#since;
     const wanted = since === undefined ? 0 : all.findIndex((record) => !(secondsOf(record) < since));
     if (wanted < 0) return;
@@ -133,13 +144,22 @@ export class ShardFeed {
     if (!this.#after) this.#receiver.amend({ from: "first", first: records[0]?.dynamodb.SequenceNumber });
     const after = last.dynamodb.SequenceNumber;
     const batch = {
-      records: await this.#options.select(records, this.#signal),
+      records: await this.#wanted(records),
+      isPlain,
       bytesEach: Math.ceil(bytes / all.length),
       after,
       time: secondsOf(last),
     };
     await this.#receiver.deliver(batch, this.#signal);
     this.#after = after;
+  }
+
+  async #wanted(records: StreamRecord[]): Promise<StreamRecord[]> {
+    const { api, filter } = this.#options;
+    const until = this.#overlapUntil;
+    if (!until) return filter ? records.filter(filter) : records;
+    if (!isInOverlap(records.at(-1) as StreamRecord, until)) this.#overlapUntil = undefined;
+    return withoutSuperseded(api, records, until, this.#signal);
   }
 
   /** Every call is billed, so only a shard that is behind is read without a pause. */

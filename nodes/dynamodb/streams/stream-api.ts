@@ -5,6 +5,7 @@ import { type CallOptions, type Client, readReply } from "../client/client";
 import { hasCode } from "../errors";
 import { nameWithoutArn } from "../tables/table";
 import type { StreamRecord } from "../values/change";
+import type { Decoder, Layout } from "../values/decode";
 
 export interface Shard {
   id: string;
@@ -30,6 +31,8 @@ export interface IteratorStart {
 
 export interface RecordPage {
   records: StreamRecord[];
+  /** The keys and images are decoded already. */
+  isPlain: boolean;
   bytes: number;
   /** Undefined at the end of a shard. */
   next: string | undefined;
@@ -37,6 +40,7 @@ export interface RecordPage {
 
 export const RETENTION_SECONDS = 24 * 60 * 60;
 
+const LAYOUT: Layout = { Records: { dynamodb: { Keys: "key", NewImage: "item", OldImage: "item" } } };
 // DescribeStream allows ten calls a second, which other readers need too.
 const LISTINGS_A_SECOND = 5;
 
@@ -109,10 +113,17 @@ export class StreamApi {
     return (await this.#client.call<{ ShardIterator?: string }>("GetShardIterator", input, options)).ShardIterator;
   }
 
-  async records(iterator: string, signal: AbortSignal): Promise<RecordPage> {
+  async records(iterator: string, decoder: Decoder | undefined, signal: AbortSignal): Promise<RecordPage> {
     const body = await this.#client.callUnparsed("GetRecords", { ShardIterator: iterator }, this.options(signal));
-    const reply = readReply<{ Records?: StreamRecord[]; NextShardIterator?: string }>("GetRecords", body);
-    return { records: reply.Records ?? [], bytes: body.length, next: reply.NextShardIterator ?? undefined };
+    const reply: { Records?: StreamRecord[]; NextShardIterator?: string } = decoder
+      ? decoder.reply(body, LAYOUT)
+      : readReply("GetRecords", body);
+    return {
+      records: reply.Records ?? [],
+      isPlain: !!decoder,
+      bytes: body.length,
+      next: reply.NextShardIterator ?? undefined,
+    };
   }
 
   async #describe(input: object, signal: AbortSignal): Promise<StreamDescription | undefined> {

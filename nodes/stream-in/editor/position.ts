@@ -1,0 +1,60 @@
+import { hasCode, messageOf } from "../../dynamodb/errors";
+import { confirmedButton } from "../../editor/confirm";
+import { button, type Child, el, fill, notice } from "../../editor/dom";
+import type { Control, Form } from "../../editor/form";
+import { LAG_SHOWN_FROM_SECONDS, type PositionReport, type ShardReport, spanText } from "../report";
+
+function shardRow(form: Form, { id, state, owner = "", sequenceNumber = "", time }: ShardReport): HTMLElement {
+  return el(
+    "tr",
+    {},
+    el("td", { title: id }, id.replace(/^shardId-\d+-/, "…")),
+    el("td", {}, form.text(`position.states.${state}`, { owner })),
+    el("td", { title: sequenceNumber }, time ? new Date(time).toLocaleString() : "–"),
+  );
+}
+
+function summary(form: Form, { problem, startedAt, lagSeconds }: PositionReport): Child {
+  if (problem) return notice("error", problem);
+  if (!startedAt) return notice("info", form.text("position.notStarted"));
+  if (lagSeconds === undefined) return undefined;
+  return lagSeconds < LAG_SHOWN_FROM_SECONDS
+    ? notice("good", form.text("position.caughtUp"))
+    : notice("warning", form.text("position.behind", { span: spanText(lagSeconds) }));
+}
+
+function reportView(form: Form, report: PositionReport): Child[] {
+  const { shards, instances, place } = report;
+  const headings = ["shard", "state", "time"].map((column) => el("th", {}, form.text(`position.columns.${column}`)));
+  const rows = shards.map((shard) => shardRow(form, shard));
+  return [
+    summary(form, report),
+    rows.length > 0 && el("div.dynamodb-result", {}, el("table", {}, el("tr", {}, ...headings), ...rows)),
+    instances > 1 && el("div.dynamodb-hint", {}, form.text("position.instances", { count: instances })),
+    el("div.dynamodb-hint", {}, form.text("position.place", { place })),
+  ];
+}
+
+/** Where the deployed node is in its stream, and the button that resets that. */
+export const positionControl: Control = (form, element, name) => {
+  const view = el("div", { role: "status" });
+  const body = { id: form.dialog.nodeId };
+  const show = async (isReset: boolean): Promise<void> => {
+    try {
+      if (isReset) await form.call("stream-in/reset", body);
+      const report = await form.call<PositionReport>("stream-in/position", body);
+      fill(view, ...reportView(form, report), buttons);
+    } catch (error) {
+      if (hasCode(error, "NOT_DEPLOYED")) fill(view, notice("info", form.text("position.notDeployed")));
+      else fill(view, notice("error", messageOf(error)), buttons);
+    }
+  };
+  const buttons = el(
+    "div.dynamodb-buttons",
+    {},
+    button(form.text("position.refresh"), "refresh", () => void show(false)),
+    confirmedButton(form.text("position.reset"), "eraser", form.text("position.question"), () => void show(true)),
+  );
+  form.row(element, name, view);
+  void show(false);
+};

@@ -1,0 +1,6 @@
+import { parseTableName } from "../dynamodb/tables/table";
+
+/** Accepts a stream's ARN too, which is its table's with a label after it. */
+export function parseStreamTable(value: unknown): string {
+  return parseTableName(typeof value === "string" ? value.replace(/\/stream\/.*/, "") : value);
+}
