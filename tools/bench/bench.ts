@@ -82,14 +82,13 @@ async function main(): Promise<void> {
   isolateFromAws();
   console.log(describeMachine());
   if (choices.scale !== 1) console.log(`\nSizes and durations are ${choices.scale} times the usual.`);
-  await Workshop.use({ editor: groups.includes(startUp) }, async (workshop) => {
-    for (const group of groups.length > 0 ? groups : [headline]) {
-      const startedAt = performance.now();
-      await group({ ...choices, workshop });
-      console.error(`(${duration(performance.now() - startedAt)})`);
-      for (const profile of choices.profiles?.splice(0) ?? []) await reportProfile(profile);
-    }
-  });
+  const workshop = await Workshop.open({ editor: groups.includes(startUp) });
+  for (const group of groups.length > 0 ? groups : [headline]) {
+    const startedAt = performance.now();
+    await group({ ...choices, workshop });
+    console.error(`(${duration(performance.now() - startedAt)})`);
+    for (const profile of choices.profiles?.splice(0) ?? []) await reportProfile(profile);
+  }
 }
 
 main().catch((error: Error) => {

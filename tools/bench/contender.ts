@@ -35,6 +35,10 @@ export class Contender {
     return new Contender(work, side, server, worker);
   }
 
+  redeploy(): Promise<void> {
+    return this.#worker.call("redeploy");
+  }
+
   expected(count: number): Promise<Expected> {
     return this.#server.call("expected", { count, isHotKey: this.#isHotKey });
   }

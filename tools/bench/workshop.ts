@@ -1,4 +1,5 @@
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { rmSync } from "node:fs";
+import { cp, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { scratchFolder, stagePack } from "../node-red/stage";
@@ -10,7 +11,7 @@ import type { Usage } from "./worker/meter";
 export interface NodeRedProcess {
   worker: Child<WorkerApi>;
   url: string;
-  startUp: Usage;
+  startUp: Usage & { idleBytes: number };
 }
 
 /** Starts processes that all end when the work that was given it does. */
@@ -27,23 +28,22 @@ export class Workshop {
     this.folder = folder;
   }
 
-  static async use(options: { editor: boolean }, work: (workshop: Workshop) => Promise<void>): Promise<void> {
+  /** The folder goes when the process ends, by Ctrl+C too. */
+  static async open(options: { editor: boolean }): Promise<Workshop> {
     const folder = await scratchFolder("bench");
-    try {
-      await stagePack(join(folder, "pack"), options);
-      await build({
-        entryPoints: { server: join(__dirname, "server", "main.ts"), worker: join(__dirname, "worker", "main.ts") },
-        outdir: folder,
-        bundle: true,
-        platform: "node",
-        target: "node20",
-        packages: "external",
-        logLevel: "error",
-      });
-      await work(new Workshop(folder));
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+    process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+    await stagePack(join(folder, "pack"), options);
+    await build({
+      entryPoints: { server: join(__dirname, "server", "main.ts"), worker: join(__dirname, "worker", "main.ts") },
+      outdir: folder,
+      bundle: true,
+      platform: "node",
+      target: "node20",
+      packages: "external",
+      logLevel: "error",
+    });
+    return new Workshop(folder);
   }
 
   async launch<Result>(work: (launcher: Launcher) => Promise<Result>): Promise<Result> {

@@ -20,6 +20,7 @@ function grow(plan: Plan, row: Row, shape: ShapeName): Promise<string[][]> {
     await pack.verify(count, await pack.expected(count));
     const usual: Result[] = [];
     while (usual.length < (plan.runs ?? 2)) usual.push(await pack.run({ count }));
+    await pack.redeploy();
     const large = await pack.run({ count: count * FACTOR });
     await profileIfAsked(plan, pack, `${row.name}-${shape}-large`, count * FACTOR);
 

@@ -72,19 +72,23 @@ async function profiled(work: () => Promise<Usage>): Promise<Usage & { profile: 
 }
 
 const methods = {
-  async start(userDir: string): Promise<Usage & { url: string }> {
+  async start(userDir: string): Promise<Usage & { url: string; idleBytes: number }> {
     const usage = await meter(async () => {
       red = await embedNodeRed({ userDir, onLog, settings: { functionGlobalContext: { require } } });
     });
     // Outside a node's module, the first argument names the module.
     const register = red.RED.nodes.registerType.bind(red.RED.nodes) as (...parts: unknown[]) => void;
     register("bench/sink", "sink", SinkNode);
-    return { ...usage, url: red.url };
+    return { ...usage, url: red.url, idleBytes: process.memoryUsage.rss() };
   },
 
   /** A node called "bystander" is started once, and left running once its first message has come through. */
   async deploy(given: Setup): Promise<void> {
     setup = given;
+    // Node-RED would wait for the missing type for ever.
+    const types = red.RED.nodes as unknown as { getType(type: unknown): unknown };
+    const unknown = setup.flow.find(({ type }) => type !== "tab" && !types.getType(type));
+    if (unknown) throw new Error(`The node type ${String(unknown.type)} is not installed.`);
     if (setup.feed !== "deploy") await red.deploy(setup.flow);
     const bystander = red.RED.nodes.getNode("bystander");
     if (!bystander || loggedError) return;
@@ -93,6 +97,9 @@ const methods = {
       bystander.receive({});
     });
   },
+
+  /** Makes the nodes forget what they know of the table, such as its size. */
+  redeploy: (): Promise<void> => methods.deploy(setup),
 
   async run(options: RunOptions & { isProfiled?: boolean }): Promise<Measurement> {
     if (loggedError) throw new Error(loggedError);

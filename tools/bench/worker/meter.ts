@@ -7,7 +7,7 @@ export interface Usage {
   cpuMs: number;
   /** The longest gap between ticks of a 10 ms timer. */
   stallMs: number;
-  /** Since the process started. */
+  /** Since the process started. On Linux never less than what its parent held then. */
   peakBytes: number;
   /** Resident memory, once a second. */
   residentBytes: number[];
