@@ -1,5 +1,5 @@
 import { unlessAborted } from "../dynamodb/waiting";
-import { watchForAck } from "../runtime/flow-control/flow-graph";
+import { watchForAck } from "../runtime/flow-control/watch-for-ack";
 import { Outlet } from "../runtime/flow-control/outlet";
 import type { Ticket, TicketState } from "../runtime/flow-control/ticket";
 import { trackerFor } from "../runtime/flow-control/tracker";

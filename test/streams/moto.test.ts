@@ -22,6 +22,14 @@ describeWithMoto("Stream-in on moto", (moto) => {
   });
   afterEach(() => client.close());
 
+  it("misses nothing when it is restarted before its first record", async () => {
+    await start({});
+    await stream.stop();
+    await put(1);
+    await start({});
+    assert.deepEqual(await stream.upTo("a1"), ["a1"]);
+  });
+
   const firsts = { oldest: ["a1", "a2"], latest: [], snapshot: ["a2"], time: ["a1", "a2"] };
   for (const [from, first] of Object.entries(firsts)) {
     const checkpoint = from === "oldest" || from === "snapshot" ? "table" : "file";

@@ -138,7 +138,7 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    await promisify(this.store.db.close)();
+    await promisify((done: Callback) => void this.store.db.close(done))();
   }
 
   private reportingReads(listener: (item: Item | undefined) => void): Engine {

@@ -1,4 +1,3 @@
-import { CallError } from "../client/call-error";
 import { type DynamoError, hasCode } from "../errors";
 import type { Slots } from "../slots";
 import type { StreamRecord } from "../values/change";
@@ -29,7 +28,6 @@ export interface ShardOptions {
   onGap: ((error: DynamoError) => void) | undefined;
 }
 
-const OLDEST: IteratorStart = { ShardIteratorType: "TRIM_HORIZON" };
 // Empty replies can come before records, so a few are followed up at once before a shard counts as idle.
 const QUICK_POLLS = 4;
 const QUICK_POLLS_WHEN_CLOSED = 500;
@@ -92,7 +90,7 @@ export class ShardFeed {
   }
 
   async #open(): Promise<string | undefined> {
-    const { api, header } = this.#options;
+    const { api, header, shardId } = this.#options;
     const { from, first } = this.#receiver.position;
     this.#since = undefined;
     if (this.#after) return this.#iterator({ ShardIteratorType: "AFTER_SEQUENCE_NUMBER", SequenceNumber: this.#after });
@@ -100,21 +98,22 @@ export class ShardFeed {
     if (from !== "first") this.#since = header.since;
     // Only a start by sequence number makes DynamoDB say that records were deleted.
     const mayBeTrimmed = from === "first" || (from === "start" && api.now - header.startedAt > RETENTION_SECONDS);
-    try {
-      if (mayBeTrimmed && first)
-        return await this.#iterator({ ShardIteratorType: "AT_SEQUENCE_NUMBER", SequenceNumber: first });
-      if (this.#since) return await this.#iterator({ ShardIteratorType: "AT_TIMESTAMP", Timestamp: this.#since }, 0);
-    } catch (error) {
-      // The oldest record is a slower way to the same place, and the only one that DynamoDB's emulators all know.
-      const isPassing = error instanceof CallError && error.failure !== "permanent" && !mayBeTrimmed;
-      if (!isPassing && !hasCode(error, "ValidationException")) throw error;
-    }
-    return this.#iterator(OLDEST);
+    let iterator: string | undefined;
+    if (mayBeTrimmed && first) {
+      try {
+        iterator = await this.#iterator({ ShardIteratorType: "AT_SEQUENCE_NUMBER", SequenceNumber: first });
+      } catch (error) {
+        // A shard's starting number need not be a record's.
+        if (!hasCode(error, "ValidationException")) throw error;
+      }
+    } else if (this.#since) iterator = await api.iteratorAtTime(header.streamArn, shardId, this.#since, this.#signal);
+    // The oldest record is a slower way to the same place.
+    return iterator ?? this.#iterator({ ShardIteratorType: "TRIM_HORIZON" });
   }
 
-  #iterator(start: IteratorStart, retryForMs?: number): Promise<string | undefined> {
+  #iterator(start: IteratorStart): Promise<string | undefined> {
     const { api, header, shardId } = this.#options;
-    return api.iterator(header.streamArn, shardId, start, this.#signal, retryForMs);
+    return api.iterator(header.streamArn, shardId, start, this.#signal);
   }
 
   async #follow(first: string | undefined): Promise<void> {

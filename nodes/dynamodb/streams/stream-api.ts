@@ -1,9 +1,11 @@
 import type { DescribeTableOutput } from "@aws-sdk/client-dynamodb";
 import type { DescribeStreamOutput, ListStreamsOutput, StreamDescription } from "@aws-sdk/client-dynamodb-streams";
 import { Pacer } from "../capacity";
+import { CallError } from "../client/call-error";
 import { type CallOptions, type Client, readReply } from "../client/client";
 import { hasCode } from "../errors";
 import { nameWithoutArn } from "../tables/table";
+import { parseIsoDate } from "../ttl";
 import type { StreamRecord } from "../values/change";
 import type { Decoder, Layout } from "../values/decode";
 
@@ -24,9 +26,12 @@ export interface Listing {
 }
 
 export interface IteratorStart {
-  ShardIteratorType: "TRIM_HORIZON" | "LATEST" | "AT_SEQUENCE_NUMBER" | "AFTER_SEQUENCE_NUMBER" | "AT_TIMESTAMP";
+  ShardIteratorType: "TRIM_HORIZON" | "LATEST" | "AT_SEQUENCE_NUMBER" | "AFTER_SEQUENCE_NUMBER";
   SequenceNumber?: string;
-  Timestamp?: number;
+}
+
+interface IteratorReply {
+  ShardIterator?: string;
 }
 
 export interface RecordPage {
@@ -43,6 +48,7 @@ export const RETENTION_SECONDS = 24 * 60 * 60;
 const LAYOUT: Layout = { Records: { dynamodb: { Keys: "key", NewImage: "item", OldImage: "item" } } };
 // DescribeStream allows ten calls a second, which other readers need too.
 const LISTINGS_A_SECOND = 5;
+const TIMESTAMP_PATIENCE_MS = 1500;
 
 /** The calls that reading one table's stream needs. */
 export class StreamApi {
@@ -101,16 +107,23 @@ export class StreamApi {
     };
   }
 
-  async iterator(
-    arn: string,
-    shardId: string,
-    start: IteratorStart,
-    signal: AbortSignal,
-    retryForMs?: number,
-  ): Promise<string | undefined> {
+  async iterator(arn: string, shardId: string, start: IteratorStart, signal: AbortSignal): Promise<string | undefined> {
     const input = { StreamArn: arn, ShardId: shardId, ...start };
-    const options = retryForMs === undefined ? this.options(signal) : { table: this.table, signal, retryForMs };
-    return (await this.#client.call<{ ShardIterator?: string }>("GetShardIterator", input, options)).ShardIterator;
+    return (await this.call<IteratorReply>("GetShardIterator", input, signal)).ShardIterator;
+  }
+
+  /** Undefined if the endpoint cannot start at a time. Some emulators fail only once the iterator is used. */
+  async iteratorAtTime(arn: string, shardId: string, time: number, signal: AbortSignal): Promise<string | undefined> {
+    const input = { StreamArn: arn, ShardId: shardId, ShardIteratorType: "AT_TIMESTAMP", Timestamp: time };
+    const options = { table: this.table, signal, retryForMs: TIMESTAMP_PATIENCE_MS };
+    try {
+      const { ShardIterator } = await this.#client.call<IteratorReply>("GetShardIterator", input, options);
+      if (ShardIterator) await this.#client.callUnparsed("GetRecords", { ShardIterator, Limit: 1 }, options);
+      return ShardIterator;
+    } catch (error) {
+      if (error instanceof CallError) return undefined;
+      throw error;
+    }
   }
 
   async records(iterator: string, decoder: Decoder | undefined, signal: AbortSignal): Promise<RecordPage> {
@@ -153,5 +166,5 @@ export class StreamApi {
 
 /** When a change was made, in epoch seconds. */
 export function secondsOf({ dynamodb: { ApproximateCreationDateTime: time } }: StreamRecord): number {
-  return typeof time === "number" ? time : new Date(time ?? NaN).getTime() / 1000;
+  return typeof time === "number" ? time : (parseIsoDate(String(time)) ?? NaN) / 1000;
 }
