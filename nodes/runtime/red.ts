@@ -67,8 +67,9 @@ export interface CompleteEvent {
   error?: unknown;
 }
 
-export interface DeployEvent {
-  diff?: { changed?: string[]; removed?: string[]; linked?: string[] };
+export interface RuntimeEvent {
+  id?: string;
+  payload?: { error?: string };
 }
 
 export type Jsonata = object;
@@ -89,8 +90,7 @@ export interface Red {
     remove(name: string): void;
   };
   events: {
-    on(name: string, listener: (event: DeployEvent) => void): void;
-    removeListener(name: string, listener: (event: DeployEvent) => void): void;
+    on(name: string, listener: (event: RuntimeEvent) => void): void;
   };
   util: {
     cloneMessage<T>(message: T): T;

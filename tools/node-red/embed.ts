@@ -2,7 +2,7 @@ import { type EventEmitter, once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
-import type { Red } from "../../nodes/runtime/red";
+import type { Red, RuntimeEvent } from "../../nodes/runtime/red";
 import { LOOPBACK } from "../loopback";
 
 export interface LogEntry {
@@ -77,7 +77,7 @@ export async function embedNodeRed({ userDir, port = 0, onLog, settings }: Embed
   const started = new Promise<void>((resolve) => {
     RED.events.once("flows:started", resolve);
     // Flows with an unknown node type never start, but the editor must come up so that they can be mended.
-    RED.events.on("runtime-event", ({ id, payload }: { id: string; payload?: { error?: string } }) => {
+    RED.events.on("runtime-event", ({ id, payload }: RuntimeEvent) => {
       if (id === "runtime-state" && payload?.error) resolve();
     });
   });

@@ -2,6 +2,7 @@ import type { Pacer } from "../capacity";
 import type { Connection } from "../connection";
 import { type DynamoError, hasCode, toDynamoError } from "../errors";
 import { LIMITS } from "../limits";
+import { onceNextTurn } from "../next-turn";
 import { Queue } from "../queue";
 import { BatchSender, ITEM_ERRORS } from "./batch-sender";
 import { type ItemContext, type ItemOptions, ItemPreparer } from "./item-preparer";
@@ -52,7 +53,8 @@ export class TableWriter {
   #inFlight = 0;
   #allowedInFlight: number;
   #slowedAt = 0;
-  #worksNextTurn = false;
+  /** A turn later, so that the messages delivered in this one share batches. */
+  readonly #workSoon = onceNextTurn(() => this.#work(this.#inFlight === 0));
   #linger: NodeJS.Timeout | undefined;
 
   constructor(connection: Connection, table: string, options: WriterOptions) {
@@ -74,16 +76,6 @@ export class TableWriter {
     if (this.isIdle) this.#busySince = Date.now();
     this.#jobs.push(job);
     this.#workSoon();
-  }
-
-  /** A turn later, so that the messages delivered in this one share batches. */
-  #workSoon(): void {
-    if (this.#worksNextTurn) return;
-    this.#worksNextTurn = true;
-    setImmediate(() => {
-      this.#worksNextTurn = false;
-      this.#work(this.#inFlight === 0);
-    });
   }
 
   #work(sendsPartBatch: boolean): void {

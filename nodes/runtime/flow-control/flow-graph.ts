@@ -31,7 +31,7 @@ function instancesAround(node: RedNode, configs: Map<string, NodeConfig>): NodeC
 }
 
 /** Whether a message from the node's first output can reach an Ack node, through wires, links and subflows. */
-function hasAckDownstream(RED: Red, node: RedNode): boolean {
+export function hasAckDownstream(RED: Red, node: RedNode): boolean {
   const configs = allConfigs(RED);
   const visited = new Set<string>();
 
@@ -74,18 +74,4 @@ function hasAckDownstream(RED: Red, node: RedNode): boolean {
 
   const own = configs.get(node._alias ?? node.id);
   return !!own && fromPort(own, 0, instancesAround(node, configs));
-}
-
-let deploys = 0;
-const counted = new WeakSet<Red["events"]>();
-
-/** The answer can change without this node being redeployed, so it is worked out again after every deploy. */
-export function watchForAck(RED: Red, node: RedNode): () => boolean {
-  if (!counted.has(RED.events)) RED.events.on("flows:starting", () => deploys++);
-  counted.add(RED.events);
-  let answer: { deploy: number; hasAck: boolean } | undefined;
-  return () => {
-    if (answer?.deploy !== deploys) answer = { deploy: deploys, hasAck: hasAckDownstream(RED, node) };
-    return answer.hasAck;
-  };
 }

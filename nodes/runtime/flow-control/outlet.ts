@@ -58,7 +58,7 @@ export class Outlet implements TicketOwner, Watcher {
   }
 
   get hasRoom(): boolean {
-    if (this.#tracker.isDeploying) return false;
+    if (this.#tracker.deploys.isUnderway) return false;
     const { window } = this.#options;
     if (this.#busyMessages < Math.min(window, FEWEST_MESSAGES)) return true;
     return this.items.busy < window && this.#busyBytes < WINDOW_BYTES;

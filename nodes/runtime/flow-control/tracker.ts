@@ -1,6 +1,7 @@
 import { messageOf } from "../../dynamodb/errors";
 import { TYPE_PREFIX } from "../fields";
-import type { CompleteEvent, DeployEvent, Message, ReceiveEvent, Red, RedNode, SendEvent } from "../red";
+import type { CompleteEvent, Message, ReceiveEvent, Red, RedNode, SendEvent } from "../red";
+import { Deploys } from "./deploys";
 import { configOf } from "./flow-graph";
 import { Station } from "./station";
 import { forgetTickets, Ticket, ticketOf } from "./ticket";
@@ -13,7 +14,7 @@ const LINGER_MS = 250;
 export interface Watcher {
   /** The tickets that are not finished. */
   readonly tickets: ReadonlySet<Ticket>;
-  /** A deploy has ended, so messages can be sent again. */
+  /** A deploy has begun or ended. */
   wake(): void;
 }
 
@@ -21,20 +22,20 @@ type Spied = "error" | "warn" | "send" | "close";
 
 /** Follows tickets from node to node with Node-RED's hooks, which are installed only while some reader runs. */
 export class Tracker {
-  /** Nodes are being replaced, and a message sent now could find no one at the end of its wire. */
-  isDeploying = false;
+  readonly deploys: Deploys;
   readonly #RED: Red;
   readonly #watchers = new Set<Watcher>();
   readonly #stations = new Map<RedNode, Station>();
   readonly #undo: (() => void)[] = [];
   readonly #spies = new WeakSet<object>();
-  #replacedIds = new Set<string>();
+
   #switches = 0;
   #caught = 0;
   #linger: NodeJS.Timeout | undefined;
 
   constructor(RED: Red) {
     this.#RED = RED;
+    this.deploys = new Deploys(RED, () => this.#onDeploy());
   }
 
   add(watcher: Watcher): void {
@@ -45,12 +46,12 @@ export class Tracker {
   remove(watcher: Watcher): void {
     this.#watchers.delete(watcher);
     if (this.#watchers.size > 0) return;
-    if (this.isDeploying) return this.#uninstall();
+    if (this.deploys.isUnderway) return this.#uninstall();
     this.#linger = this.#linger?.refresh() ?? setTimeout(() => this.#uninstall(), LINGER_MS).unref();
   }
 
   #install(): void {
-    const { hooks, events } = this.#RED;
+    const { hooks } = this.#RED;
     // Block bodies: a hook that returns false drops the message.
     hooks.add(`preDeliver.${LABEL}`, (event) => {
       this.#onDeliver(event);
@@ -61,45 +62,39 @@ export class Tracker {
     hooks.add(`onComplete.${LABEL}`, (event) => {
       this.#onComplete(event);
     });
-    const onStopping = (event: DeployEvent): void => this.#onDeployStart(event);
-    const onStarted = (): void => this.#onDeployEnd();
-    events.on("flows:stopping", onStopping);
-    events.on("flows:started", onStarted);
-    this.#undo.push(() => {
-      hooks.remove(`*.${LABEL}`);
-      events.removeListener("flows:stopping", onStopping);
-      events.removeListener("flows:started", onStarted);
-    });
+    this.#undo.push(() => hooks.remove(`*.${LABEL}`));
+    this.#watchRoutes();
   }
 
   #uninstall(): void {
     if (this.#watchers.size > 0) return;
     clearTimeout(this.#linger);
     this.#linger = undefined;
-    this.#onDeployEnd();
+    this.#RED.hooks.remove(`*.${DEPLOY_LABEL}`);
     for (const undo of this.#undo.splice(0).reverse()) undo();
     this.#stations.clear();
     this.#switches = 0;
     forgetTickets();
   }
 
-  #onDeployStart({ diff }: DeployEvent): void {
+  #onDeploy(): void {
     if (this.#watchers.size === 0) return this.#uninstall();
-    this.#replacedIds = new Set(diff?.changed);
-    if (this.isDeploying) return;
-    this.isDeploying = true;
-    // Node-RED drops a message whose destination is missing, before preDeliver.
-    this.#RED.hooks.add(`preRoute.${DEPLOY_LABEL}`, ({ msg, destination: { id } }) => {
-      if (this.#replacedIds.has(id) && !this.#RED.nodes.getNode(id))
-        ticketOf(msg)?.fail(`node ${id} was being redeployed`);
-    });
-  }
-
-  #onDeployEnd(): void {
-    this.isDeploying = false;
-    this.#RED.hooks.remove(`*.${DEPLOY_LABEL}`);
+    this.#watchRoutes();
+    // Rewiring a node replaces its send method.
     for (const station of this.#stations.values()) if (station.backlog) this.#spyOnSwitch(station);
     for (const watcher of this.#watchers) watcher.wake();
+  }
+
+  /** Node-RED drops a message whose destination is missing, before preDeliver. That matters only during a deploy. */
+  #watchRoutes(): void {
+    const RED = this.#RED;
+    RED.hooks.remove(`*.${DEPLOY_LABEL}`);
+    if (!this.deploys.isUnderway) return;
+    RED.hooks.add(`preRoute.${DEPLOY_LABEL}`, ({ msg, destination: { id } }) => {
+      const ticket = ticketOf(msg);
+      if (ticket && !RED.nodes.getNode(id) && !this.deploys.isDisabled(id))
+        ticket.fail(`node ${id} was being redeployed`);
+    });
   }
 
   #onDeliver({ msg, source, destination, cloneMessage }: SendEvent): void {
@@ -239,7 +234,6 @@ export class Tracker {
 
   /** What a node of ours holds is flushed or reported by that node. Any other's is gone. */
   #onClose(station: Station): void {
-    this.#replacedIds.add(station.node.id);
     if (station.node.type.startsWith(TYPE_PREFIX)) return;
     for (const { tickets } of this.#watchers) for (const ticket of [...tickets]) ticket.loseAt(station);
   }

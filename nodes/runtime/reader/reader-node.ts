@@ -2,7 +2,7 @@ import { Pacer, parseCapacity } from "../../dynamodb/capacity";
 import { DynamoError } from "../../dynamodb/errors";
 import { Slots } from "../../dynamodb/slots";
 import type { Getter } from "../evaluate";
-import { watchForAck } from "../flow-control/flow-graph";
+import { watchForAck } from "../flow-control/watch-for-ack";
 import type { Status } from "../red";
 import type { Behaviour, NodeContext } from "../register-node";
 import { compact, Trouble } from "../status";

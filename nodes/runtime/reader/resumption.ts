@@ -33,7 +33,7 @@ export function resumptionFor(context: NodeContext<ScanSettings>): Resumption | 
 
   async function round(saved: SavedScan, run: Resumable): Promise<boolean> {
     // During a deploy a message can look finished because the next node was not there.
-    const save = (): Promise<void> => (trackerFor(RED).isDeploying ? Promise.resolve() : saved.save());
+    const save = (): Promise<void> => (trackerFor(RED).deploys.isUnderway ? Promise.resolve() : saved.save());
     const over = createAborter();
     const saving = saveUntil(over.signal, SAVE_INTERVAL_MS[resume as "file" | "table"], save).catch((error: unknown) =>
       run.stop(error),
