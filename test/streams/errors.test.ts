@@ -148,6 +148,13 @@ describe("Stream-in: gaps and errors", () => {
     await flows.inbox("out").take(2);
   });
 
+  it("refuses a second node on the same checkpoint file", async () => {
+    await stream.create();
+    await flows.deploy(["one", "two"].map((id) => streamIn({ checkpointName: "same" }, "out", id)));
+    await flows.log.find(({ id, msg }) => id === "two" && /Another node keeps its checkpoint/.test(String(msg)));
+    await flows.statuses("one").find(({ text }) => text === "listening");
+  });
+
   it("tells the dialog its position and lag", async () => {
     await stream.create();
     await stream.start();

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { fn } from "../support/flows";
+import { useKillables } from "../support/killable";
 import { numberedItems, putItems } from "../support/tables";
 import { eventually, streamIn, useStream } from "./fixture";
 
 describe("Stream-in: several instances", () => {
+  const killable = useKillables();
   const { flows, stream } = useStream();
   const instance = (name: string) =>
     streamIn({ start: "oldest", checkpoint: "table", checkpointName: "shared", leaseTime: 2 }, name, `${name}-in`);
@@ -32,6 +35,27 @@ describe("Stream-in: several instances", () => {
     await eventually(() => count() >= 120);
     const seen = [...stream.seen("one"), ...stream.seen("two")];
     assert.deepEqual([seen.length, new Set(seen).size], [120, 120]);
+  });
+
+  it("take over from one that stalls, which sends nothing stale when it wakes", async () => {
+    await stream.create();
+    await stream.write("a1");
+    const report = fn("report", `global.get("report")(msg.payload.newImage.v);`);
+    const stalling = await killable(flows.db.endpoint, [instance("report"), report]);
+    await stalling.start();
+    await eventually(async () => (await stalling.reports()).length > 0);
+    const poll = flows.db.faults.hold({ operation: "GetRecords" });
+    await poll.arrived;
+    const wake = stalling.freeze();
+    await stream.write("a2");
+    poll.release();
+    await flows.deploy([instance("one")]);
+    await stream.upTo("a2", "one");
+    wake();
+    await eventually(async () => (await stream.admin("position", "one-in")).result.instances === 2);
+    await stream.write("a3");
+    await stream.upTo("a3", "one");
+    assert.deepEqual([...new Set(await stalling.reports())], [1]);
   });
 
   it("all start afresh when one is reset", async () => {
