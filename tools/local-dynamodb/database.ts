@@ -1,6 +1,7 @@
 import { Engine } from "./engine";
 import { unsupported } from "./errors";
 import { Gate } from "./gate";
+import { withSizes } from "./sizes";
 import { describeStream, getRecords, getShardIterator, listStreams } from "./streams/operations";
 import { Streams } from "./streams/streams";
 import { withTableNames } from "./table-arns";
@@ -14,6 +15,7 @@ const MAX_SEGMENTS = 4096;
 
 /** The service without HTTP or faults: sends each operation to the part that implements it. */
 export class Database {
+  reportsSizes = false;
   readonly streams = new Streams();
   private readonly gate = new Gate();
   private readonly storage = Engine.inMemory();
@@ -53,12 +55,17 @@ export class Database {
       case "DeleteItem":
       case "BatchGetItem":
       case "BatchWriteItem":
-      case "DescribeTable":
       case "ListTables":
       case "TagResource":
       case "UntagResource":
       case "ListTagsOfResource":
         return gate.shared(() => this.engine.run(operation, input));
+
+      case "DescribeTable":
+        return gate.shared(async () => {
+          const reply = await this.engine.run(operation, input);
+          return this.reportsSizes ? withSizes(this.engine, reply) : reply;
+        });
 
       case "TransactGetItems":
         return gate.exclusive(() => this.transactions.get(input));

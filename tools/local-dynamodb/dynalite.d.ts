@@ -15,7 +15,7 @@ declare module "dynalite/db" {
   type Table = import("./wire").TableDescription;
 
   export interface Store {
-    db: { close: (callback: Callback) => void };
+    db: { close: () => Promise<void> };
     tableDb: Section<Table> & { awsRegion: string; awsAccountId: string };
     getItemDb: (table: string) => Section<Item>;
     getIndexDb: (kind: "Global" | "Local", table: string, index: string) => Section<Item>;

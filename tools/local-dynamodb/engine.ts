@@ -138,7 +138,7 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    await promisify((done: Callback) => void this.store.db.close(done))();
+    await this.store.db.close();
   }
 
   private reportingReads(listener: (item: Item | undefined) => void): Engine {

@@ -17,6 +17,8 @@ export interface LocalDynamoOptions {
   logLimit?: number;
   /** Milliseconds between sweeps for expired items. By default only `timeToLive.sweep()` deletes them. */
   sweepMs?: number;
+  /** DescribeTable counts items and bytes. By default it reports 0, as AWS does for a table's first hours. */
+  reportsSizes?: boolean;
 }
 
 /** Starts an in-memory DynamoDB that serves the DynamoDB and Streams APIs on one loopback port. */
@@ -42,6 +44,7 @@ export class LocalDynamo {
 
   constructor(options: LocalDynamoOptions) {
     this.logLimit = options.logLimit ?? 10_000;
+    this.database.reportsSizes = options.reportsSizes ?? false;
     this.streams = this.database.streams;
     this.timeToLive = this.database.timeToLive;
     this.timeToLive.sweepEvery(options.sweepMs ?? 0);

@@ -36,7 +36,7 @@ function interruption(): Promise<void> {
 async function runSandbox(userDir: string): Promise<void> {
   isolateFromAws();
   const port = await freePort(process.env.PORT?.trim() || "1880");
-  const db = await startLocalDynamo({ logLimit: 0, sweepMs: TTL_SWEEP_MS });
+  const db = await startLocalDynamo({ logLimit: 0, sweepMs: TTL_SWEEP_MS, reportsSizes: true });
   process.env[ENDPOINT_VARIABLE] = db.endpoint;
   await Promise.all([seedTables(db), prepareUserDirectory(userDir)]);
   const red = await embedNodeRed({ userDir, port, settings: { fileWorkingDirectory: filesFolder(userDir) } });
