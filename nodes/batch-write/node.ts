@@ -1,7 +1,8 @@
 import { Pacer, parseCapacity } from "../dynamodb/capacity";
 import { DynamoError, toDynamoError } from "../dynamodb/errors";
 import { parseTableName } from "../dynamodb/tables/table";
-import { BatchWriter, type FailedWrite } from "../dynamodb/writing/batch-writer";
+import { BatchWriter } from "../dynamodb/writing/batch-writer";
+import type { FailedWrite } from "../dynamodb/writing/job";
 import { dynamicSetting, gettersOf } from "../runtime/evaluate";
 import type { SettingsOf } from "../runtime/fields";
 import { flush, predecessorOf } from "../runtime/flush";
@@ -49,7 +50,8 @@ function start(context: NodeContext<SettingsOf<typeof batchWriteFields>>): Behav
   return {
     input(message, send) {
       const { payload } = message;
-      const values: readonly unknown[] = Array.isArray(payload) ? payload : [payload];
+      // A copy, since a flow may go on filling or emptying the array that it sent.
+      const values: readonly unknown[] = Array.isArray(payload) ? payload.slice() : Array.of(payload);
       const recall = recallFor(message, payload);
       // From an earlier attempt, when a Catch node sends the message round again.
       if (message.dynamodb?.failed) message.dynamodb = { ...message.dynamodb, failed: undefined };

@@ -17,13 +17,24 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   }
 }
 
+/**
+ * Returns the function that stops listening. Node's removed listeners stay linked to each other until a full garbage
+ * collection, so this one lets go of what it refers to, such as a request's body.
+ */
+export function onAbort(signal: AbortSignal | undefined, act: (() => void) | undefined): () => void {
+  const listener = (): void => act?.();
+  signal?.addEventListener("abort", listener);
+  return () => {
+    act = undefined;
+    signal?.removeEventListener("abort", listener);
+  };
+}
+
 /** Stops waiting for work that cannot itself be cancelled, or that others wait for too. */
 export function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    else signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    if (signal.aborted) reject(signal.reason);
+    work.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
   });
 }

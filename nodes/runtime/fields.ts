@@ -48,19 +48,7 @@ export function rows<Row>(properties: Record<keyof Row, object>, required: (keyo
   return { schema: { type: "array", items: { type: "object", properties, required } }, default: [] };
 }
 
-export const SOURCES = [
-  "str",
-  "msg",
-  "flow",
-  "global",
-  "env",
-  "jsonata",
-  "num",
-  "bool",
-  "json",
-  "bin",
-  "date",
-] as const;
+const SOURCES = ["str", "msg", "flow", "global", "env", "jsonata", "num", "bool", "json", "bin", "date"] as const;
 export type Source = (typeof SOURCES)[number];
 
 /** A setting that can come from a message, with its partner that says where from. */

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { type Origin, originOf, type Recall, recallFrom } from "../dynamodb/values/origin";
+import { type Origin, originOf, type Recall } from "../dynamodb/values/origin";
+import { pin, recallFrom } from "../dynamodb/values/recall";
 import { isRecord } from "../dynamodb/values/typed";
 import { removeTicket, ticketOf } from "./flow-control/ticket";
 import type { Message, Red } from "./red";
@@ -20,13 +21,25 @@ export function setFacts(message: Message, facts: Record<string, unknown>): void
 /** Finds the remembered types of the items in `value`, which is a property of this message. */
 export function recallFor(message: Message, value: unknown): Recall {
   const types = message.dynamodb?.types ?? ticketOf(message)?.types;
-  const others: Origin[] = [];
+  let others: Origin[] | undefined;
   for (const name in message) {
     const other = message[name];
     const origin = other !== value && typeof other === "object" && other !== null ? originOf(other) : undefined;
-    if (origin) others.push(origin);
+    if (origin) (others ??= []).push(origin);
   }
   return recallFrom(types, message._msgid, !Array.isArray(value), others);
+}
+
+/** A Join keeps the properties of its last member only, so each member's items take along what their message knows. */
+export function pinItems(message: Message): void {
+  const { payload } = message;
+  const recall = recallFor(message, payload);
+  try {
+    for (const item of Array.isArray(payload) ? (payload as unknown[]) : [payload])
+      if (isRecord(item)) pin(item, recall);
+  } catch {
+    // A type map that cannot be read is the writer's to report.
+  }
 }
 
 /** Makes new messages that carry the other properties of an input, such as `topic`, `req` and `res`. */

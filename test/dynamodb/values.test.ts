@@ -3,7 +3,7 @@ import { marshall, NumberValueImpl, unmarshall } from "@aws-sdk/util-dynamodb";
 import { Decoder } from "../../nodes/dynamodb/values/decode";
 import { encodeItem } from "../../nodes/dynamodb/values/encode";
 import { parseExactJson } from "../../nodes/dynamodb/values/json";
-import { recallFrom } from "../../nodes/dynamodb/values/origin";
+import { recallFrom } from "../../nodes/dynamodb/values/recall";
 import { Rules } from "../../nodes/dynamodb/values/rules";
 import { toSdkItem } from "../../nodes/dynamodb/values/sdk";
 import { itemSize } from "../../nodes/dynamodb/values/size";

@@ -69,6 +69,29 @@ describe("BatchWrite", () => {
     await done(2);
   });
 
+  it("stores what the array held when it came, whatever the flow does with it afterwards", async () => {
+    await start();
+    const payload = plainItems(3);
+    write(payload);
+    payload.length = 0;
+    await done(1);
+    assert.equal((await contents()).length, 3);
+  });
+
+  it("reports an item that DynamoDB refuses for a name in it, and never renames that", async () => {
+    await start();
+    flows.db.faults.add(
+      { ...WRITE, when: ({ input }) => JSON.stringify(input).includes('"__type"') },
+      { error: "SerializationException" },
+    );
+    const item = { id: "a", v: { __type: "Point", x: 1 } };
+    assert.deepEqual(
+      (await failures([item, { id: "b" }])).map((each) => each.item),
+      [item],
+    );
+    assert.deepEqual(await contents(), [{ id: { S: "b" } }]);
+  });
+
   it("deletes by the key of a whole item", async () => {
     await start({ operation: "delete" }, { items: numberedItems(3) });
     write([{ id: "item-0000", n: NaN }, { id: "item-0002" }, { id: "not there" }]);

@@ -57,6 +57,17 @@ describe("Scan → BatchWrite makes an identical copy", () => {
       { output: "page" },
       [split("a", "join"), autoJoin("join", "json"), ...thereAndBack("json", "b"), split("b", "write")],
     ],
+    "through Join and a Function that rebuilds and sends each item": [
+      {},
+      [
+        autoJoin("join", "f"),
+        fn("f", "return [msg.payload.map((item) => ({ payload: JSON.parse(JSON.stringify(item)) }))]", "write"),
+      ],
+    ],
+    "through Join and JSON, when the types first differ late in the table": [
+      { pageSize: 1, totalSegments: 1 },
+      [autoJoin("join", "json"), ...thereAndBack("json", "write")],
+    ],
     "through JSONata's $merge": [{}, [node("change", "change", { rules: [merge] }, "write")]],
     "through a Function that edits the item": [
       {},
@@ -114,6 +125,34 @@ describe("Scan → BatchWrite makes an identical copy", () => {
       const lookUp = node("get", "get", { table: "extras", target: "extra" }, "f");
       await copy({}, [lookUp, fn("f", `msg.payload = ${merge}; return msg`, "write")], [order]);
       assert.deepEqual(await tableContents(flows.db, "target"), [{ ...order, ...extra }]);
+    });
+  }
+
+  for (const rebuild of ["before", "after"]) {
+    it(`keeps the types of items from several queries that are rebuilt ${rebuild} a Join`, async () => {
+      const items = ITEMS.slice(0, 6);
+      await createTable(flows.db, "source", { items });
+      await createTable(flows.db, "target");
+      const [first, second] = rebuild === "before" ? ["f", "join"] : ["join", "f"];
+      const next = { [first]: second, [second]: "write" };
+      await flows.deploy([
+        node("query", "query", { table: "source", output: "item" }, "batch"),
+        node("batch", "batch", { mode: "count", count: 6, overlap: 0 }, first),
+        fn("f", "msg.payload = JSON.parse(JSON.stringify(msg.payload)); return msg", next.f),
+        autoJoin("join", next.join),
+        node("write", "batch-write", { table: "target" }, "done"),
+      ]);
+      for (const { id } of items) flows.send("query", { payload: id.S });
+      await flows.inbox("done").first();
+      assert.deepEqual(await tableContents(flows.db, "target"), await tableContents(flows.db, "source"));
+    });
+  }
+
+  for (const edit of ["msg.dynamodb.types.labels = 'SS'", "msg.dynamodb.types = { labels: 'SS' }"]) {
+    it(`heeds ${edit}`, async () => {
+      const item = { id: { S: "a" }, tags: { SS: ["x"] } };
+      await copy({}, [fn("f", `msg.payload.labels = msg.payload.tags; ${edit}; return msg`, "write")], [item]);
+      assert.deepEqual(await tableContents(flows.db, "target"), [{ ...item, labels: item.tags }]);
     });
   }
 

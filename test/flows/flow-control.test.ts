@@ -247,6 +247,21 @@ describe("flow control", () => {
       assertHeld(20);
     });
 
+    it("waits for the other messages that a Function made of an item", async () => {
+      const three = "return [[1, 5, 9].map((delay) => ({ payload: 1, items: delay === 9 ? 1 : 0, delay }))]";
+      await start(
+        ackAfterSink([fn("f", three, "delay"), delay("delay", { pauseType: "delayv", timeout: "1" }, "sink")]),
+      );
+      await summary();
+      assertHeld();
+    });
+
+    it("does not wait for a node that passed the message on and never reports", async () => {
+      await start(ackAfterSink([fn("f", "if (false) node.done(); node.send(msg)", "sink")]));
+      assert.equal((await summary()).unfinished, undefined);
+      assertHeld();
+    });
+
     it("finds one behind a subflow, a link and a Join", async () => {
       const [instance, ...definition] = subflow;
       await start(

@@ -36,6 +36,7 @@ describe("Query", () => {
     await start({});
     assert.equal((await ask({ payload: { customer: 3, other: 1 } })).payload.length, 10);
     assert.deepEqual(placed((await ask({ payload: { customer: "3", placed: 13 } })).payload), [13]);
+    assert.equal((await ask({ payload: { customer: { N: "3" } } })).payload.length, 10);
     assert.equal((await ask({ payload: 3 })).payload.length, 10);
     flows.send("query", { payload: { Customer: 3 } });
     assert.match((await flows.inbox("caught").first()).error.message, /needs customer in msg.payload/);

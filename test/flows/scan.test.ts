@@ -150,6 +150,26 @@ describe("Scan", () => {
     assert.deepEqual([messages.length, numbers(messages[0].payload), summary.scannedCount], [1, upTo(300), 300]);
   });
 
+  it("gives each item of pages that are too large to convert at once", async () => {
+    const text = (index) => `${'"}\\'.repeat(index)}${"é".repeat(4000)}\\`;
+    const items = numberedItems(200, (index) => ({ text: { S: text(index) } }));
+    const { messages } = await scan({ totalSegments: 1 }, { items });
+    assert.deepEqual(numbers(messages.map(({ payload }) => payload)), upTo(200));
+    assert.ok(messages.every(({ payload }) => payload.text === text(payload.n)));
+  });
+
+  it("holds few pages for a slow flow, however many segments there are", async () => {
+    await createTable(flows.db, "items", { items: numberedItems(200) });
+    const slow = "await new Promise((resolve) => setTimeout(resolve, 60)); global.get('test').note(); return msg";
+    const ahead: number[] = [];
+    flows.shared.note = () => ahead.push(scans().length - ahead.length);
+    const settings = { table: "items", output: "page", pageSize: 2, totalSegments: 16, window: 1 };
+    await flows.deploy([node("scan", "scan", settings, "slow"), fn("slow", slow, "data")]);
+    flows.send("scan");
+    await flows.inbox("data").take(40);
+    assert.ok(Math.max(...ahead) <= 20 && (ahead.at(-1) as number) < 16, `pages ahead: ${ahead.join()}`);
+  });
+
   it("refuses more than 100 MB in one array", async () => {
     await createTable(flows.db, "items");
     const Items = large(400);
@@ -247,6 +267,21 @@ describe("Scan", () => {
 
     it("and gives no cursor when the limit takes the last item", async () => {
       assert.equal((await scan({ limit: 5 }, { items: numberedItems(5) })).summary.cursor, undefined);
+    });
+
+    it("when it only counts", async () => {
+      const settings = {
+        output: "count",
+        filter: "attribute_exists(status)",
+        limit: 15,
+        cursor: "cursor",
+        cursorType: "msg",
+      };
+      const first = await scan(settings, { items: fifths(100) });
+      assert.deepEqual(
+        [first.items, (await run({ cursor: first.summary.cursor })).items, scans().length],
+        [[15], [5], 2],
+      );
     });
 
     it("but refuses the cursor of another read", async () => {

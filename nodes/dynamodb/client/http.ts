@@ -1,4 +1,5 @@
 import type { Dispatcher } from "undici";
+import { onAbort } from "../waiting";
 
 export interface Timeouts {
   connectMs: number;
@@ -64,7 +65,7 @@ export class Http {
 
       const cleanUp = (): void => {
         clearTimeout(stallTimer);
-        signal?.removeEventListener("abort", abort);
+        stopListening();
       };
       const fail = (error: Error): void => {
         if (failure) return;
@@ -73,13 +74,13 @@ export class Http {
         exchange?.abort(error);
         reject(error);
       };
-      const abort = (): void => fail(signal?.reason as Error);
+
       const stallTimer = setTimeout(
         () => fail(new NetworkError("ETIMEDOUT", `timed out after ${stallMs / 1000} s without a reply`, !!exchange)),
         // Whole seconds, because Node keeps one timer list for each distinct duration.
         stallMs + 1000 * Math.floor((request.body?.length ?? 0) / SLOWEST_UPLOAD_BYTES_PER_MS / 1000),
       );
-      signal?.addEventListener("abort", abort);
+      const stopListening = onAbort(signal, () => fail(signal?.reason as Error));
 
       this.#agent.dispatch(request, {
         onRequestStart(controller) {

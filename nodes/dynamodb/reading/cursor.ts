@@ -19,7 +19,7 @@ export function encodeCursor(remaining: Remaining, read: string): string {
 }
 
 /** Undefined unless `stored` is, in every part, what a Progress gives. */
-export function checkedRemaining({ total, begun, untouched }: Record<string, unknown>): Remaining | undefined {
+function checkedRemaining({ total, begun, untouched }: Record<string, unknown>): Remaining | undefined {
   if (typeof total !== "number" || !Number.isInteger(total) || total < 1 || total > LIMITS.totalSegments)
     return undefined;
   if (!Array.isArray(begun) || !Array.isArray(untouched)) return undefined;

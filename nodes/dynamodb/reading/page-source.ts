@@ -1,6 +1,6 @@
 import { type Pacer, unitsUsed } from "../capacity";
 import { type CallOptions, type Client, readReply } from "../client/client";
-import type { Decoder } from "../values/decode";
+import type { Decoder, Portion } from "../values/decode";
 import type { TypedItem } from "../values/typed";
 import type { ReadPlan } from "./plan";
 import type { Position } from "./progress";
@@ -8,6 +8,10 @@ import type { Position } from "./progress";
 export interface Page<Item = TypedItem> {
   segment: number;
   items: Item[];
+  /** In place of `items`, for a large page that is decoded bit by bit. */
+  portions?: Portion[];
+  /** This is one portion of a page, and more follow. */
+  isUnfinished?: boolean;
   /** The start key after each item, for a read that keeps its place. */
   keys?: TypedItem[];
   count: number;
@@ -22,6 +26,12 @@ export interface Page<Item = TypedItem> {
 /** A reply that has arrived. It stays unparsed, and so small, until its turn comes. */
 export type Arrival = () => Page;
 
+export interface Decoding {
+  /** Makes the items plain. */
+  decoder?: Decoder;
+  inPortions?: boolean;
+}
+
 interface PageReply {
   Items?: TypedItem[];
   Count?: number;
@@ -30,7 +40,7 @@ interface PageReply {
   ConsumedCapacity?: { CapacityUnits?: number };
 }
 
-const LAYOUT = { Items: "item" } as const;
+const LARGEST_WHOLE_REPLY = 300_000;
 const FIRST_PACED_PAGE = 10;
 
 /** Fetches single pages of one read, within its capacity limit. */
@@ -61,16 +71,27 @@ export class PageSource {
     };
   }
 
-  /** With a decoder, the items of the page are plain. */
-  async fetch(position: Position, total: number, mostItems: number, decoder?: Decoder): Promise<Arrival> {
+  async fetch(
+    position: Position,
+    total: number,
+    mostItems: number,
+    { decoder, inPortions }: Decoding = {},
+  ): Promise<Arrival> {
     const { operation } = this.#plan.spec;
+    const isCount = this.#plan.request.Select === "COUNT";
     const pacer = this.#pacer;
     const paid = pacer ? await pacer.pay(() => pacer.requestUnits, this.#options.signal) : 0;
     const body = await this.#client.callUnparsed(operation, this.requestFor(position, total, mostItems), this.#options);
     const parse = (): Page => {
-      const reply = decoder ? decoder.reply<PageReply>(body, LAYOUT) : readReply<PageReply>(operation, body);
-      const items = this.#plan.spec.countOnly ? [] : (reply.Items ?? []);
-      const count = this.#plan.spec.countOnly ? (reply.Count ?? 0) : items.length;
+      const isPortioned = decoder && inPortions && body.length > LARGEST_WHOLE_REPLY;
+      const reply = decoder
+        ? decoder.reply<PageReply>(body, { Items: isPortioned ? "portions" : "item" })
+        : readReply<PageReply>(operation, body);
+      const portions = isPortioned ? (reply.Items as unknown as Portion[] | undefined) : undefined;
+      const items = isCount || portions ? [] : (reply.Items ?? []);
+      const count = isCount
+        ? (reply.Count ?? 0)
+        : (portions?.reduce((sum, each) => sum + each.count, 0) ?? items.length);
       const scannedCount = reply.ScannedCount ?? count;
       const units = unitsUsed(reply.ConsumedCapacity);
       this.consumedCapacity += units;
@@ -79,6 +100,7 @@ export class PageSource {
       return {
         segment: position.segment,
         items,
+        portions,
         count,
         scannedCount,
         units,

@@ -9,6 +9,7 @@ import { type Index, type Keyed, keyOf, keyTypes, nameWithoutArn, type Table } f
 import { knownTtlAttribute, notExpired } from "../ttl";
 import type { TableIdentity } from "../values/origin";
 import { getAttribute, isRecord } from "../values/typed";
+import { looksTyped, storableValue } from "../values/typed-input";
 
 /** What a user asks of a Scan or a Query, with every setting evaluated and parsed. */
 export interface ReadSpec {
@@ -89,7 +90,11 @@ function conditionFromKey(spec: ReadSpec, source: Keyed | undefined): Condition 
       comparator: "=",
       right: {
         kind: "literal",
-        value: typedValueOf(given[name], undefined, source && keyOf(source)[position]?.type, name),
+        // A key is never a map, so one that looks typed is.
+        value:
+          isRecord(given[name]) && looksTyped({ value: given[name] })
+            ? storableValue(given[name])
+            : typedValueOf(given[name], undefined, source && keyOf(source)[position]?.type, name),
       },
     })),
   );
@@ -106,6 +111,23 @@ function inKeyOrder(condition: Condition, source: Keyed, writer: ExpressionWrite
   );
 }
 
+function checkTtlFilter(spec: ReadSpec, table: Table, index: Index | undefined, attribute: string): void {
+  const isKeyOf = (keyed: Keyed): boolean => keyOf(keyed).some(({ name }) => name === attribute);
+  const isUnseen =
+    index?.scope === "global" &&
+    index.projection !== "ALL" &&
+    ![table, index].some(isKeyOf) &&
+    !index.included.includes(attribute);
+  const problem = isUnseen
+    ? "the index does not hold it"
+    : spec.operation === "Query" &&
+      isKeyOf(index ?? table) &&
+      "it is a key here. Compare it in the key condition instead";
+  if (problem) {
+    throw new DynamoError("INVALID_SETTINGS", `Expired items cannot be left out by ${quote(attribute)}: ${problem}.`);
+  }
+}
+
 /** Builds the request, without sending it. */
 export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, ttlAttribute?: string | null): ReadPlan {
   if (spec.consistent && index?.scope === "global") {
@@ -115,11 +137,17 @@ export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, tt
     );
   }
   const source = index ?? description;
+  if (ttlAttribute && description) checkTtlFilter(spec, description, index, ttlAttribute);
   const writer = new ExpressionWriter(spec.attributes, description && keyTypes(description));
   const keyNames = source && description && [...new Set([source, description].flatMap(keyOf).map(({ name }) => name))];
   // A limit can end in mid-page, and the cursor is then made from the last item's key.
-  const needsKeys = (spec.limit !== undefined || spec.keepsPlace) && !spec.countOnly;
-  const paths = spec.countOnly ? [] : spec.projection.map((path) => writer.resolve(path, "Projection"));
+  const needsKeys = spec.limit !== undefined || spec.keepsPlace;
+  const countsKeys = spec.countOnly && needsKeys && keyNames;
+  const paths = countsKeys
+    ? countsKeys.map((name) => [name])
+    : spec.countOnly
+      ? []
+      : spec.projection.map((path) => writer.resolve(path, "Projection"));
   const projection = paths.length > 0 ? new Projection(paths, needsKeys ? keyNames : []) : undefined;
   const keyCondition =
     spec.operation === "Scan"
@@ -142,7 +170,7 @@ export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, tt
       ),
       ProjectionExpression: projection && writer.projection(projection.requested),
       ...writer.attributes,
-      Select: spec.countOnly ? "COUNT" : undefined,
+      Select: spec.countOnly && !countsKeys ? "COUNT" : undefined,
       ConsistentRead: spec.consistent || undefined,
       ScanIndexForward: spec.descending ? false : undefined,
       ReturnConsumedCapacity: "TOTAL",
@@ -156,7 +184,7 @@ export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, tt
 }
 
 /** Finds a missing placeholder or a bad value before anything is sent. */
-export function checkSpec(spec: ReadSpec): void {
+function checkSpec(spec: ReadSpec): void {
   buildPlan(spec.keyCondition ? spec : { ...spec, operation: "Scan" });
 }
 

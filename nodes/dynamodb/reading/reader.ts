@@ -3,25 +3,24 @@ import type { Pacer } from "../capacity";
 import type { CallOptions, Client } from "../client/client";
 
 import { nameWithoutArn } from "../tables/table";
-import type { Decoder } from "../values/decode";
+
 import { encodeItem } from "../values/encode";
 import { originOf } from "../values/origin";
 import { getAttribute, type PlainItem, type TypedItem } from "../values/typed";
 import { blameCursor, decodeCursor, encodeCursor, fingerprintOf } from "./cursor";
-import { type Arrival, type Page, PageSource } from "./page-source";
+import { type Arrival, type Decoding, type Page, PageSource } from "./page-source";
 import type { ReadPlan } from "./plan";
 import { type Position, Progress, type SegmentSource } from "./progress";
+import { ReadAhead } from "./read-ahead";
 import { SEGMENTS_FOR_UNKNOWN_SIZE, segmentRanges, segmentsForSize } from "./segments";
 
-export interface ReaderOptions extends Pick<CallOptions, "signal" | "onRetry" | "retryForMs"> {
+export interface ReaderOptions extends Pick<CallOptions, "signal" | "onRetry" | "retryForMs">, Decoding {
   /** How many segments are read at once. Each holds at most one reply in memory. */
   concurrency: number;
   cursor?: unknown;
   /** For a scan that keeps its own progress, and so has no cursor. */
   segments?: SegmentSource;
   pacer?: Pacer;
-  /** Makes the items plain. */
-  decoder?: Decoder;
 }
 
 // Below this a limit is usually met by the first page, and more segments would only read items to throw away.
@@ -39,7 +38,10 @@ export class Reader<Item extends PlainItem = TypedItem> {
   readonly #options: ReaderOptions;
   readonly #source: PageSource;
   /** Items that need no narrowing are made plain as their reply is parsed. */
-  readonly #earlyDecoder: Decoder | undefined;
+  readonly #decoding: Decoding;
+  readonly #readAhead: ReadAhead;
+  /** Segments that are begun, and wait for their turn to go on. */
+  readonly #paused: Position[] = [];
   /** Undefined while the number of segments is still to be found out. */
   #progress: Progress | undefined;
   readonly #arrivals: Arrival[] = [];
@@ -51,7 +53,13 @@ export class Reader<Item extends PlainItem = TypedItem> {
     this.#plan = plan;
     this.#options = options;
     this.#source = new PageSource(client, plan, pacer, { table: plan.spec.table, signal, onRetry, retryForMs });
-    this.#earlyDecoder = plan.projection?.isExact === false ? undefined : options.decoder;
+    const { limit } = plan.spec;
+    this.#decoding =
+      plan.projection?.isExact === false
+        ? {}
+        : { decoder: options.decoder, inPortions: options.inPortions && limit === undefined };
+    // Without keys to cut a page at, a limit is met exactly only by asking for what is missing, one request at a time.
+    this.#readAhead = new ReadAhead(limit !== undefined && !plan.startKeyNames ? 1 : options.concurrency);
     this.#progress = options.segments ? undefined : this.#startingPoint();
   }
 
@@ -84,19 +92,20 @@ export class Reader<Item extends PlainItem = TypedItem> {
       while (this.#arrivals.length === 0 && this.#fetching > 0) await new Promise<void>((wake) => (this.#wake = wake));
       const arrival = this.#arrivals.shift();
       if (!arrival) return;
+      const takenAt = performance.now();
       const page = this.#withinLimit(arrival());
       const isLimitMet = this.count === this.#plan.spec.limit;
       if (!isLimitMet && !isProbedWhole) {
-        const goesOn = page.last && (segments.holds?.(page.segment) ?? true);
-        if (goesOn) this.#fetch({ segment: page.segment, after: page.last ?? null }, segments.total);
-        else this.#fillLanes(segments);
+        if (page.last) this.#paused.push({ segment: page.segment, after: page.last });
+        this.#fillLanes(segments);
       }
-      yield this.#finished(page) as Page<Item>;
+      yield* this.#partsOf(page) as Iterable<Page<Item>>;
       this.#progress?.advance(page.segment, page.last);
       if (isLimitMet) return;
       // Parsing several large replies in one turn would hold up the editor and other flows.
       if (page.bytes > LARGE_REPLY_BYTES) await setImmediate();
       this.#options.signal?.throwIfAborted();
+      this.#readAhead.noteUse(performance.now() - takenAt);
     }
   }
 
@@ -126,7 +135,7 @@ export class Reader<Item extends PlainItem = TypedItem> {
     const pages: Page[] = [];
     do {
       const after = pages.at(-1)?.last ?? null;
-      const page = (await this.#source.fetch({ segment: 0, after }, 1, Infinity, this.#earlyDecoder))();
+      const page = (await this.#source.fetch({ segment: 0, after }, 1, Infinity, this.#decoding))();
       pages.push(page);
       if (!page.last) {
         this.#arrivals.push(...pages.map((each) => () => each));
@@ -138,23 +147,25 @@ export class Reader<Item extends PlainItem = TypedItem> {
   }
 
   #fillLanes(segments: SegmentSource): void {
-    // Without keys to cut a page at, a limit is met exactly only by asking for what is missing, one request at a time.
-    const lanes = this.#plan.spec.limit !== undefined && !this.#plan.startKeyNames ? 1 : this.#options.concurrency;
-    while (this.#fetching + this.#arrivals.length < lanes) {
-      const position = segments.take();
+    while (this.#fetching + this.#arrivals.length < this.#readAhead.pages) {
+      const paused = this.#paused.shift();
+      if (paused && segments.holds?.(paused.segment) === false) continue;
+      const position = paused ?? segments.take();
       if (!position) return;
       this.#fetch(position, segments.total);
     }
   }
 
   #fetch(position: Position | Promise<Position | undefined>, total: number): void {
+    const askedAt = performance.now();
     const arrive = (arrival: Arrival | undefined): void => {
+      if (arrival) this.#readAhead.noteFetch(performance.now() - askedAt);
       this.#fetching--;
       if (arrival) this.#arrivals.push(arrival);
       this.#wake?.();
     };
     const fetchFrom = (from: Position): Promise<Arrival> =>
-      this.#source.fetch(from, total, this.#mostToExamine(), this.#earlyDecoder);
+      this.#source.fetch(from, total, this.#mostToExamine(), this.#decoding);
     this.#fetching++;
     const fetched =
       position instanceof Promise ? position.then((from) => from && fetchFrom(from)) : fetchFrom(position);
@@ -188,6 +199,15 @@ export class Reader<Item extends PlainItem = TypedItem> {
     return page;
   }
 
+  *#partsOf(page: Page): Iterable<Page<PlainItem>> {
+    const { portions = [] } = page;
+    if (portions.length === 0) yield this.#finished(page);
+    for (const portion of portions) {
+      const items = this.#decoding.decoder?.portion(portion) as TypedItem[];
+      yield this.#finished({ ...page, items, bytes: portion.bytes.length, isUnfinished: portion !== portions.at(-1) });
+    }
+  }
+
   #finished(page: Page): Page<PlainItem> {
     const { projection, spec, startKeyNames } = this.#plan;
     if (spec.keepsPlace && startKeyNames) page.keys = page.items.map((item) => this.#startKey(item, startKeyNames));
@@ -198,6 +218,6 @@ export class Reader<Item extends PlainItem = TypedItem> {
 
   #startKey(item: PlainItem, names: string[]): TypedItem {
     const key = Object.fromEntries(names.map((name) => [name, getAttribute(item, name)]));
-    return this.#earlyDecoder ? encodeItem(key, undefined, originOf(item)?.shape) : (key as TypedItem);
+    return this.#decoding.decoder ? encodeItem(key, undefined, originOf(item)?.shape) : (key as TypedItem);
   }
 }

@@ -93,7 +93,11 @@ export class Converter {
 
   #content(content: Content, recall: Recall): unknown {
     const item = (value: unknown): PlainItem => this.#item(value, recall);
-    if ("record" in content) return changeFrom(content.record, { item, key: (key) => this.#item(key, recall, true) });
+    if ("record" in content)
+      return changeFrom(content.record, {
+        item,
+        key: (key) => Object.fromEntries(Object.entries(this.#item(key, recall, true))),
+      });
     if (content.item instanceof BrokenLine) throw content.item.error;
     const kept = this.#options.wrapper === "keep" ? this.#wrapperOf(content.item) : undefined;
     return kept ? kept.keep(item) : item(content.item);

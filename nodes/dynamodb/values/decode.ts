@@ -1,7 +1,7 @@
 import { Census } from "./census";
 import { CLOSE_LIST, CLOSE_MAP, COLON, JsonBytes, OPEN_LIST, OPEN_MAP } from "./json-bytes";
 import { ObjectWalker } from "./object-walker";
-import { linkedTypeMap, type MarkedItem, ORIGIN, type Origin, originOf, type TableIdentity } from "./origin";
+import { linkedTypeMap, type MarkedItem, ORIGIN, type Origin, originOf, Source, type TableIdentity } from "./origin";
 import { Shape, type TypeMap } from "./shape";
 import { TypeRecorder } from "./type-recorder";
 import { getAttribute, type PlainItem, setAttribute, type TypedItem } from "./typed";
@@ -12,11 +12,20 @@ export interface DecoderOptions {
   keyNames?: string[];
   /** Set when the items lack attributes that this table holds. */
   partOf?: TableIdentity;
+  /** To share with other decoders of the same table, whose items a flow may gather into one message. */
+  census?: Census;
 }
 
-/** Where a reply holds items or keys, each alone or in an array: `{Items: "item"}`. */
-export type Layout = "item" | "key" | { [property: string]: Layout };
+/** Items of a reply that are still bytes, with commas between them. */
+export interface Portion {
+  bytes: Buffer;
+  count: number;
+}
 
+/** Where a reply holds items or keys, each alone or in an array: `{Items: "item"}`. "portions" is for an array. */
+export type Layout = "item" | "key" | "portions" | { [property: string]: Layout };
+
+const PORTION_BYTES = 100_000;
 const NOTHING_TO_REMEMBER = new Shape();
 
 /** Turns the typed items of one source into plain JSON, and remembers the types that plain JSON cannot show. */
@@ -27,8 +36,8 @@ export class Decoder {
   readonly #partOf: TableIdentity | undefined;
   #mark: () => Origin;
 
-  constructor({ binary, keyNames, partOf }: DecoderOptions = {}) {
-    this.#census = new Census(keyNames);
+  constructor({ binary, keyNames, partOf, census }: DecoderOptions = {}) {
+    this.#census = census ?? new Census(keyNames);
     this.#recorder = new TypeRecorder(this.#census, binary === "buffer");
     this.#objects = new ObjectWalker(this.#recorder);
     this.#partOf = partOf;
@@ -57,6 +66,7 @@ export class Decoder {
     const items: PlainItem[] = [];
     const read = (place: Layout | undefined): unknown => {
       const next = json.peek();
+      if (place === "portions") return portionsOf(json, body);
       if (next === OPEN_LIST) {
         const list: unknown[] = [];
         for (let hasMore = json.open(OPEN_LIST, CLOSE_LIST); hasMore; hasMore = json.more(CLOSE_LIST))
@@ -65,8 +75,9 @@ export class Decoder {
       }
       if (next !== OPEN_MAP) return json.isAtText() ? json.text() : json.literal();
       if (typeof place === "string") {
-        const item = this.#marked(wire.item());
-        if (place === "item") items.push(item);
+        const item = wire.item();
+        // A key gets no mark, which would replace its item's in {...newImage, ...keys}.
+        if (place === "item") items.push(this.#marked(item));
         return item;
       }
       const record: PlainItem = {};
@@ -85,19 +96,24 @@ export class Decoder {
     return reply as Reply;
   }
 
+  /** Items that are made only as they are needed die young, which is cheap for the garbage collector. */
+  portion({ bytes, count }: Portion): PlainItem[] {
+    const json = new JsonBytes(bytes);
+    const wire = new WireWalker(this.#recorder, json);
+    const items = [this.#marked(wire.item())];
+    while (items.length < count && json.more(CLOSE_LIST)) items.push(this.#marked(wire.item()));
+    return this.#rememberAll(items);
+  }
+
   /** `msg.dynamodb.types` for a message that holds this one item. */
   typesOfOne(item: PlainItem, messageId: string): TypeMap {
-    return linkedTypeMap({
-      census: this.#census,
-      partOf: this.#partOf,
-      sole: originOf(item) ?? this.#markFor(NOTHING_TO_REMEMBER)(),
-      messageId,
-    });
+    const sole = originOf(item) ?? this.#markFor(NOTHING_TO_REMEMBER)();
+    return linkedTypeMap(new Source(this.#census, this.#partOf, sole, messageId));
   }
 
   /** `msg.dynamodb.types` for a message that holds any number of this source's items. */
   typesOfMany(): TypeMap {
-    return linkedTypeMap({ census: this.#census, partOf: this.#partOf, sole: undefined, messageId: undefined });
+    return linkedTypeMap(new Source(this.#census, this.#partOf));
   }
 
   #marked(item: PlainItem): PlainItem {
@@ -117,4 +133,18 @@ export class Decoder {
     if (this.#census.isMixed) for (const item of items) this.#census.remember(item, (originOf(item) as Origin).shape);
     return items;
   }
+}
+
+function portionsOf(json: JsonBytes, body: Buffer): Portion[] {
+  const portions: Portion[] = [];
+  for (let hasMore = json.open(OPEN_LIST, CLOSE_LIST); hasMore;) {
+    const start = json.position;
+    let count = 0;
+    for (; hasMore && json.position - start < PORTION_BYTES; count++) {
+      json.skipMap();
+      hasMore = json.more(CLOSE_LIST);
+    }
+    portions.push({ bytes: body.subarray(start, json.position), count });
+  }
+  return portions;
 }

@@ -38,6 +38,26 @@ export class JsonBytes {
     this.#bytes = bytes;
   }
 
+  get position(): number {
+    return this.#at;
+  }
+
+  /** Passes an object without reading it. */
+  skipMap(): void {
+    this.expect(OPEN_MAP);
+    const bytes = this.#bytes;
+    const { length } = bytes;
+    let at = this.#at;
+    for (let depth = 1; depth > 0;) {
+      if (at >= length) throw this.malformed();
+      const byte = bytes[at++];
+      if (byte === QUOTE) at = endOfText(bytes, at) + 1;
+      else if (byte === OPEN_MAP) depth++;
+      else if (byte === CLOSE_MAP) depth--;
+    }
+    this.#at = at;
+  }
+
   /** The next byte that is not white space, without passing it. */
   peek(): number | undefined {
     let byte = this.#bytes[this.#at];
@@ -162,8 +182,7 @@ export class JsonBytes {
 
   #escapedText(start: number): string {
     const bytes = this.#bytes;
-    let end = start;
-    while (end < bytes.length && bytes[end] !== QUOTE) end += bytes[end] === BACKSLASH ? 2 : 1;
+    const end = endOfText(bytes, start);
     try {
       const text = JSON.parse(bytes.toString(undefined, start - 1, end + 1)) as string;
       this.#at = end + 1;
@@ -171,6 +190,24 @@ export class JsonBytes {
     } catch {
       throw this.malformed();
     }
+  }
+}
+
+/** The position of the closing quote, or at least the length if there is none. */
+function endOfText(bytes: Buffer, start: number): number {
+  let at = start;
+  for (const last = Math.min(bytes.length, start + LONGEST_SCANNED_TEXT); at < last; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) return at;
+    if (byte === BACKSLASH) at++;
+  }
+  for (;;) {
+    const quote = bytes.indexOf(QUOTE, at);
+    if (quote < 0) return bytes.length;
+    let backslashes = 0;
+    while (bytes[quote - 1 - backslashes] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return quote;
+    at = quote + 1;
   }
 }
 

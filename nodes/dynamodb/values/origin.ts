@@ -1,6 +1,6 @@
 import type { Census } from "./census";
-import { Shape, shapeFromTypeMap, type TypeMap, typeMapOf } from "./shape";
-import { isRecord, type PlainItem } from "./typed";
+import { Shape, type TypeMap, typeMapOf } from "./shape";
+import type { PlainItem } from "./typed";
 
 export interface TableIdentity {
   name: string;
@@ -35,76 +35,49 @@ export function originOf(item: object): Origin | undefined {
   return (item as MarkedItem)[ORIGIN]?.();
 }
 
+/** Finds the origin of the items on one message. */
+export type Recall = (item: PlainItem) => Origin | undefined;
+
+export function setOrigin(item: object, origin: Origin): void {
+  (item as MarkedItem)[ORIGIN] = () => origin;
+}
+
 /** For items that no Decoder has marked, such as typed ones: a writer must still know that they are not whole. */
 export function markPartial<Item extends object>(items: Item[], partOf: TableIdentity | undefined): Item[] {
   if (!partOf) return items;
   const untyped = new Shape();
-  for (const item of items) {
-    const origin = { shape: untyped, ...originOf(item), partOf };
-    (item as MarkedItem)[ORIGIN] = () => origin;
-  }
+  for (const item of items) setOrigin(item, { shape: untyped, ...originOf(item), partOf });
   return items;
 }
 
-interface Source {
-  census: Census;
-  partOf: TableIdentity | undefined;
+/** The fuller knowledge of the node that made a type map. */
+export class Source {
+  readonly census: Census;
+  readonly partOf: TableIdentity | undefined;
   /** Present when the message held one item. */
-  sole: Origin | undefined;
-  messageId: string | undefined;
+  readonly sole: Origin | undefined;
+  readonly messageId: string | undefined;
+  /** The map as it was made. */
+  readonly generated: TypeMap;
+
+  constructor(census: Census, partOf: TableIdentity | undefined, sole?: Origin, messageId?: string) {
+    this.census = census;
+    this.partOf = partOf;
+    this.sole = sole;
+    this.messageId = messageId;
+    this.generated = sole ? (sole.types ??= typeMapOf(sole.shape)) : census.typeMap;
+  }
 }
 
-/** The value of `msg.dynamodb.types`, linked to the fuller knowledge of the node that made it. */
+type LinkedTypeMap = { [SOURCE]?: () => Source };
+
+/** The value of `msg.dynamodb.types`. */
 export function linkedTypeMap(source: Source): TypeMap {
-  const { sole, census } = source;
-  const types = { ...(sole ? (sole.types ??= typeMapOf(sole.shape)) : census.typeMap) };
-  (types as { [SOURCE]?: () => Source })[SOURCE] = () => source;
+  const types = { ...source.generated };
+  (types as LinkedTypeMap)[SOURCE] = () => source;
   return types;
 }
 
-/** Finds the origin of the items on one message. */
-export type Recall = (item: PlainItem) => Origin | undefined;
-
-/**
- * Merging two items keeps only one of their marks. An attribute that the marked item's source has never delivered takes
- * its type from another item on the message that has it.
- */
-function withBorrowed(origin: Origin | undefined, lenders: Origin[]): Origin | undefined {
-  let fields: Shape["fields"];
-  for (const { census, shape } of lenders) {
-    if (!shape.fields || (census && census === origin?.census)) continue;
-    for (const [name, field] of shape.fields) {
-      if (!(origin?.census?.root ?? origin?.shape)?.field(name))
-        (fields ??= new Map(origin?.shape.fields)).set(name, field);
-    }
-  }
-  if (!fields) return origin;
-  const shape = Object.assign(new Shape(), { fields, otherFields: origin?.shape.otherFields });
-  return { shape, partOf: origin?.partOf };
-}
-
-/**
- * An item's own mark is exact. Failing that, `types` (from the message) is asked. After a Join those are only the last
- * member's, so its sole item's shape counts only for a lone item on the very message that it was made for. `others` are
- * the origins of items elsewhere on the message.
- */
-export function recallFrom(
-  types: unknown,
-  messageId: string | undefined,
-  isLoneItem: boolean,
-  others: Origin[] = [],
-): Recall {
-  const source = isRecord(types) ? (types as { [SOURCE]?: () => Source })[SOURCE]?.() : undefined;
-  const lenders = isLoneItem ? others : others.map((other) => ({ ...other, shape: other.census?.root ?? other.shape }));
-  if (!source) {
-    let listed: Origin | undefined;
-    const fromTypes = (): Origin | undefined =>
-      isRecord(types) ? (listed ??= { shape: shapeFromTypeMap(types), partOf: undefined }) : undefined;
-    return (item) => withBorrowed(originOf(item) ?? fromTypes(), lenders);
-  }
-  const { census, partOf, sole } = source;
-  const fallback = isLoneItem && sole && source.messageId === messageId ? sole.shape : undefined;
-  const all = [...lenders, { shape: fallback ?? census.root, partOf, census }];
-  return (item) =>
-    withBorrowed(originOf(item) ?? { shape: fallback ?? census.recall(item) ?? census.root, partOf, census }, all);
+export function sourceOf(types: object): Source | undefined {
+  return (types as LinkedTypeMap)[SOURCE]?.();
 }

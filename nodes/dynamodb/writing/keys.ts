@@ -9,7 +9,7 @@ import { looseName } from "../values/rows";
 /** Refusals that an outdated description of the table could cause. */
 export const KEY_ERRORS = ["MISSING_KEY", "INVALID_KEY", "TYPE_MISMATCH", "TTL_UNKNOWN"];
 
-export function missingKey(item: Record<string, unknown>, name: string): DynamoError {
+function missingKey(item: Record<string, unknown>, name: string): DynamoError {
   const names = Object.keys(item);
   const near = names.find((each) => each !== name && looseName(each) === looseName(name));
   const isUnsplit = names.length === 1 && /[;\t|]/.test(names[0] ?? "");

@@ -1,22 +1,34 @@
+import { BusyMap } from "../busy-map";
 import type { DynamoError } from "../errors";
 import { Queue } from "../queue";
+import type { Job } from "./job";
 import type { WriteRequest } from "./write-request";
 
-/** Learns the outcome of the write at `index` of a message. */
-export interface Reporter {
-  report(index: number, error?: DynamoError): void;
-}
-
-export interface Write extends WriteRequest {
-  reporter: Reporter;
-  index: number;
+// What lives as long as a message is made with `new`. V8 learns that a literal's objects outlive a collection, and then
+// makes them in the old heap, where they keep their whole message until a full collection.
+export class Write implements WriteRequest {
+  readonly json: string;
+  readonly identity: string | undefined;
+  readonly job: Job;
+  readonly index: number;
   /** An earlier write to the same key that this one makes needless, provided that this one is stored. */
-  replaces: Write | undefined;
+  replaces: Write | undefined = undefined;
+
+  constructor({ json, identity }: WriteRequest, job: Job, index: number) {
+    this.json = json;
+    this.identity = identity;
+    this.job = job;
+    this.index = index;
+  }
 }
 
-interface KeyState {
+class KeyState {
   /** The newest write to this key that has not been sent. */
   waiting: Write | undefined;
+
+  constructor(waiting: Write) {
+    this.waiting = waiting;
+  }
 }
 
 /** Makes the last write to a key win: a key is in one request at a time, and only its newest value is sent. */
@@ -24,7 +36,7 @@ export class PendingWrites {
   /** Writes held, and the length of their JSON. */
   count = 0;
   textLength = 0;
-  readonly #keys = new Map<string, KeyState>();
+  readonly #keys = new BusyMap<string, KeyState>();
   readonly #ready = new Queue<KeyState>();
 
   /** How many could be sent now. */
@@ -33,7 +45,7 @@ export class PendingWrites {
   }
 
   has({ identity }: WriteRequest): boolean {
-    return identity !== undefined && this.#keys.has(identity);
+    return identity !== undefined && this.#keys.get(identity) !== undefined;
   }
 
   add(write: Write): void {
@@ -45,7 +57,7 @@ export class PendingWrites {
       known.waiting = write;
       return;
     }
-    const state = { waiting: write };
+    const state = new KeyState(write);
     if (write.identity !== undefined) this.#keys.set(write.identity, state);
     this.#ready.push(state);
   }
@@ -63,7 +75,7 @@ export class PendingWrites {
     for (let each: Write | undefined = write; each && each !== reinstated; each = each.replaces) {
       this.count--;
       this.textLength -= each.json.length;
-      each.reporter.report(each.index, error);
+      each.job.report(each.index, error);
     }
     const state = write.identity === undefined ? undefined : this.#keys.get(write.identity);
     if (!state) return;

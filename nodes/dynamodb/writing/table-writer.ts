@@ -5,9 +5,10 @@ import { LIMITS } from "../limits";
 import { onceNextTurn } from "../next-turn";
 import { Queue } from "../queue";
 import { BatchSender, ITEM_ERRORS } from "./batch-sender";
-import { type ItemContext, type ItemOptions, ItemPreparer } from "./item-preparer";
+import { type ItemOptions, ItemPreparer } from "./item-preparer";
+import type { Job } from "./job";
 import { KEY_ERRORS } from "./keys";
-import { PendingWrites, type Reporter, type Write } from "./pending-writes";
+import { PendingWrites, Write } from "./pending-writes";
 import { type BatchOperation, estimatedUnits, REQUEST_BUILDERS, type WriteRequest } from "./write-request";
 
 export interface WriterOptions extends ItemOptions {
@@ -17,12 +18,6 @@ export interface WriterOptions extends ItemOptions {
   pacer: Pacer | undefined;
   signal: AbortSignal;
   onTrouble(isThrottled: boolean): void;
-}
-
-/** The values of one message. They are converted only as batches need them, so a long array costs no extra memory. */
-export interface Job extends ItemContext, Reporter {
-  values: readonly unknown[];
-  taken: number;
 }
 
 // How long a batch that is not full waits for more while others are in flight.
@@ -147,8 +142,7 @@ export class TableWriter {
       }
       if ((request ? pending.has(request) : hasCode(failure, ...KEY_ERRORS)) && this.#doubtsKey()) return;
       if (++job.taken === job.values.length) this.#jobs.shift();
-      if (request)
-        pending.add({ json: request.json, identity: request.identity, reporter: job, index, replaces: undefined });
+      if (request) pending.add(new Write(request, job, index));
       else job.report(index, failure);
     }
   }

@@ -1,5 +1,6 @@
 import type { TypeMap } from "../../dynamodb/values/shape";
 import type { Message, RedNode, Send } from "../red";
+import { OpenTickets } from "./open-tickets";
 import { StallWatch } from "./stall-watch";
 import type { Station } from "./station";
 import { Ticket, type TicketOwner, type TicketState } from "./ticket";
@@ -25,7 +26,7 @@ const FEWEST_MESSAGES = 2;
 /** A reader's way into the flow: it gives each message a ticket, and has room only as the flow finishes them. */
 export class Outlet implements TicketOwner, Watcher {
   readonly nodeId: string;
-  readonly tickets = new Set<Ticket>();
+  readonly tickets = new OpenTickets();
   /** Items, by the state of their message. */
   readonly items: Record<TicketState, number> = { busy: 0, held: 0, abandoned: 0, failed: 0, processed: 0 };
   /** Items that some node reported an error for, whether or not a Catch node took it. */
@@ -107,7 +108,7 @@ export class Outlet implements TicketOwner, Watcher {
 
   /** The gatherers that hold messages of this outlet. */
   holders(): Station[] {
-    return this.tickets.size === 0 ? [] : [...new Set([...this.tickets].flatMap((ticket) => ticket.holders()))];
+    return [...new Set(this.tickets.list().flatMap((ticket) => ticket.holders()))];
   }
 
   /** `isComplete` is false when the run has ended early, so that its parent is not acknowledged. */
@@ -117,7 +118,7 @@ export class Outlet implements TicketOwner, Watcher {
     const { parent, needsAck } = this.#options;
     // The messages sent stand in for the parent from here on.
     if (parent && needsAck && this.#hasSent && isComplete) parent.acknowledge();
-    if (!parent) for (const ticket of this.tickets) ticket.forget();
+    if (!parent) for (const ticket of this.tickets.list()) ticket.forget();
     this.#tracker.remove(this);
   }
 

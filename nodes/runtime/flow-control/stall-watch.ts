@@ -1,5 +1,5 @@
+import type { OpenTickets } from "./open-tickets";
 import type { Station } from "./station";
-import type { Ticket } from "./ticket";
 
 const NAMED_AFTER_MS = 2000;
 const LONGEST_CHECK_MS = 500;
@@ -11,7 +11,7 @@ const BUSY_NODE_FACTOR = 10;
 export class StallWatch {
   hasProgressed = false;
   waitingFor = "";
-  readonly #tickets: ReadonlySet<Ticket>;
+  readonly #tickets: OpenTickets;
   readonly #timeoutMs: number;
   readonly #onCheck: () => void;
   readonly #onWaiting: (() => void) | undefined;
@@ -19,7 +19,7 @@ export class StallWatch {
   #ackPatienceMs: number;
   #timer: NodeJS.Timeout;
 
-  constructor(tickets: ReadonlySet<Ticket>, timeoutMs: number, onCheck: () => void, onWaiting?: () => void) {
+  constructor(tickets: OpenTickets, timeoutMs: number, onCheck: () => void, onWaiting?: () => void) {
     this.#tickets = tickets;
     this.#timeoutMs = this.#ackPatienceMs = timeoutMs;
     this.#onCheck = onCheck;
@@ -42,7 +42,7 @@ export class StallWatch {
   /** Returns the shortest patience that it has with any of the nodes it waits for. */
   #check(): number | undefined {
     const now = Date.now();
-    const busy = this.hasProgressed ? [] : [...this.#tickets].filter(({ state }) => state === "busy");
+    const busy = this.hasProgressed ? [] : this.#tickets.list().filter(({ state }) => state === "busy");
     this.hasProgressed = false;
     if (busy.length === 0) this.#quietSince = now;
     const quietMs = now - this.#quietSince;

@@ -53,6 +53,7 @@ export class Station {
   /** Whether a gatherer has sent something in this tick, and the ticket that a Join gave it. */
   hasJustSent = false;
   joined: Ticket | undefined;
+  joinedId = "";
   /** A reducing Join sends its result in one of the members, which so loses its own ticket before it is finished. */
   carrier: { message: Message; ticket: Ticket | undefined } | undefined;
   readonly #groupsByParts: boolean;

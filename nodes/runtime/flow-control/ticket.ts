@@ -1,6 +1,8 @@
+import { BusyMap } from "../../dynamodb/busy-map";
 import type { TypeMap } from "../../dynamodb/values/shape";
 import type { Message } from "../red";
 import type { Station } from "./station";
+import { Visits } from "./visits";
 
 /**
  * - busy: a node is working on it, so it takes room in the window.
@@ -26,7 +28,7 @@ const TICKET = Symbol.for("aws-dynamodb.ticket");
 type Stamped = { [TICKET]?: () => Ticket };
 
 // A Function node that returns a new object loses the symbol but keeps _msgid; Split does the opposite.
-const unfinishedById = new Map<string, Ticket>();
+const unfinishedById = new BusyMap<string, Ticket>();
 
 export function ticketOf(message: Message): Ticket | undefined {
   return (message as Stamped)[TICKET]?.() ?? unfinishedById.get(message._msgid as string);
@@ -46,6 +48,8 @@ export class Ticket {
   /** Why it failed or was abandoned. */
   problem: string | undefined = undefined;
   isLost = false;
+  /** For OpenTickets. */
+  place = -1;
   /** For a message that has lost its `dynamodb` property on the way. */
   types: TypeMap | undefined = undefined;
   /** The number of items in the message, and their size on the wire. */
@@ -53,16 +57,17 @@ export class Ticket {
   readonly bytes: number;
   /** A joined message has none: it reports through its members. */
   readonly #owner: TicketOwner | undefined;
-  /** The nodes that have it now, once for each copy. */
-  readonly stations: Station[] = [];
+  readonly visits = new Visits();
   #heldCopies = 0;
   /** Of those, the ones still on their way: the gatherer may be about to let go. */
   #arrivingCopies = 0;
   #isAbandoned = false;
   #hasFailed = false;
-  /** Undefined unless an Ack node is downstream. Then only its word counts. */
+  /** Undefined unless an Ack node is downstream. Then it is not processed without its word. */
   #acksDue: number | undefined;
-  #ids: string[] = [];
+  /** The last id under which it can be found, and any earlier ones. */
+  #id: string | undefined = undefined;
+  #earlierIds: string[] | undefined = undefined;
   /** The tickets of the messages that this one was made of. */
   #parents: Ticket[] | undefined = undefined;
   #takesParentsRoom = true;
@@ -92,8 +97,9 @@ export class Ticket {
   stamp(message: Message): void {
     (message as Stamped)[TICKET] = this.#handle;
     const id = message._msgid as string;
-    if (this.#ids[this.#ids.length - 1] === id) return;
-    this.#ids.push(id);
+    if (this.#id === id) return;
+    if (this.#id !== undefined) (this.#earlierIds ??= []).push(this.#id);
+    this.#id = id;
     unfinishedById.set(id, this);
   }
 
@@ -103,7 +109,7 @@ export class Ticket {
   }
 
   enter(station: Station): void {
-    this.stations.push(station);
+    this.visits.add(station);
     if (this.#isHeldAt(station)) this.#heldCopies++;
     if (station.gathers) this.#arrivingCopies++;
     this.refresh();
@@ -116,11 +122,7 @@ export class Ticket {
 
   /** False if the ticket was not there, as when a node calls `done` twice. */
   leave(station: Station): boolean {
-    const { stations } = this;
-    const index = stations.indexOf(station);
-    if (index < 0) return false;
-    stations[index] = stations[stations.length - 1] as Station;
-    stations.pop();
+    if (!this.visits.remove(station)) return false;
     if (this.#isHeldAt(station)) this.#heldCopies--;
     station.noteFinished(this.#isAbandoned);
     this.reader?.noteProgress();
@@ -138,7 +140,7 @@ export class Ticket {
   /** The node has closed with the message in it. */
   loseAt(station: Station): void {
     for (const child of [...(this.#children ?? [])]) child.loseAt(station);
-    if (this.stations.includes(station)) this.fail(`${station.label} was redeployed while it held it`);
+    if (this.visits.has(station)) this.fail(`${station.label} was redeployed while it held it`);
     while (this.leave(station));
   }
 
@@ -174,7 +176,7 @@ export class Ticket {
 
   /** The nodes that keep it busy. Undefined stands for an Ack node that it has not reached. */
   blockers(): (Station | undefined)[] {
-    const own = this.stations.filter((station) => !this.#isHeldAt(station));
+    const own = this.visits.stations.filter((station) => !this.#isHeldAt(station));
     const all = [
       ...own,
       ...[...(this.#children ?? [])].flatMap((child) => (child.state === "busy" ? child.blockers() : [])),
@@ -185,15 +187,20 @@ export class Ticket {
   /** The nodes that have gathered it. */
   holders(): Station[] {
     return [
-      ...this.stations.filter(({ gathers }) => gathers),
+      ...this.visits.stations.filter(({ gathers }) => gathers),
       ...[...(this.#children ?? [])].flatMap((child) => child.holders()),
     ];
   }
 
   /** Lets go of a ticket that nobody waits for any more. */
   forget(): void {
-    for (const id of this.#ids) if (unfinishedById.get(id) === this) unfinishedById.delete(id);
-    this.#ids = [];
+    if (this.#id !== undefined) this.#forgetId(this.#id);
+    if (this.#earlierIds) for (const id of this.#earlierIds) this.#forgetId(id);
+    this.#id = this.#earlierIds = undefined;
+  }
+
+  #forgetId(id: string): void {
+    if (unfinishedById.get(id) === this) unfinishedById.delete(id);
   }
 
   refresh(): void {
@@ -222,11 +229,12 @@ export class Ticket {
   }
 
   #currentState(): TicketState {
-    if (this.#acksDue === 0) return "processed";
+    // A node that has passed the message on need not report, once it is acknowledged. Other copies must still finish.
+    const isExcused = this.#acksDue === 0 && !this.visits.hasUnforwarded;
     const isWorkedOn =
-      this.stations.length > this.#heldCopies || this.#arrivingCopies > 0 || !!this.#busyChildren?.size;
+      (this.visits.copies > this.#heldCopies && !isExcused) || this.#arrivingCopies > 0 || !!this.#busyChildren?.size;
     const isHeld = this.#heldCopies > 0 || !!this.#children?.size;
-    const isOpen = isWorkedOn || isHeld || (this.#acksDue !== undefined && !this.#hasFailed);
+    const isOpen = isWorkedOn || isHeld || (!!this.#acksDue && !this.#hasFailed);
     if (!isOpen) return this.#hasFailed ? "failed" : "processed";
     if (this.#isAbandoned) return "abandoned";
     return isHeld && !isWorkedOn ? "held" : "busy";

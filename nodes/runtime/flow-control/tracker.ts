@@ -1,8 +1,10 @@
 import { messageOf } from "../../dynamodb/errors";
 import { TYPE_PREFIX } from "../fields";
+import { newMessageId, pinItems } from "../messages";
 import type { CompleteEvent, Message, ReceiveEvent, Red, RedNode, SendEvent } from "../red";
 import { Deploys } from "./deploys";
 import { configOf } from "./flow-graph";
+import type { OpenTickets } from "./open-tickets";
 import { Station } from "./station";
 import { forgetTickets, Ticket, ticketOf } from "./ticket";
 
@@ -12,8 +14,7 @@ const DEPLOY_LABEL = "aws-dynamodb-deploy";
 const LINGER_MS = 250;
 
 export interface Watcher {
-  /** The tickets that are not finished. */
-  readonly tickets: ReadonlySet<Ticket>;
+  readonly tickets: OpenTickets;
   /** A deploy has begun or ended. */
   wake(): void;
 }
@@ -106,11 +107,15 @@ export class Tracker {
       return;
     }
     const station = this.#stations.get(node) ?? this.#watch(node);
-    if (source.node.type === "split" && !cloneMessage) ticket.expectAcks(1);
+    if (from && !cloneMessage) {
+      ticket.visits.noteForwarded(from);
+      if (source.node.type === "split") ticket.expectAcks(1);
+    }
     if (station.hasErrored) station.errored.delete(msg);
     if (node.type === "delay" && Number(msg.delay) > station.expectedWaitMs) station.expectedWaitMs = Number(msg.delay);
     station.backlog?.push(ticket);
     ticket.stamp(msg);
+    if (node.type === "join") pinItems(msg);
     ticket.enter(station);
   }
 
@@ -129,7 +134,10 @@ export class Tracker {
       station.joined = new Ticket(undefined, 0, 0, false);
       station.joined.types = member?.types;
       station.carrier = { message, ticket: member };
+      station.joinedId = newMessageId();
     }
+    // Under its last member's id, it could pass for that member.
+    message._msgid = station.joinedId;
     return station.joined;
   }
 
@@ -151,7 +159,7 @@ export class Tracker {
     if (!ticket) return;
     // The parts stand in for the message from here on.
     if (node.type === "split") ticket.acknowledge();
-    if (station.gathers && ticket.stations.includes(station)) {
+    if (station.gathers && ticket.visits.has(station)) {
       // Join and Batch also finish the messages that they throw away when they are reset or overflow.
       if (!station.hasJustSent && node.wires?.some((wires) => wires.length > 0))
         ticket.fail(`${station.label} dropped it`);
@@ -235,7 +243,7 @@ export class Tracker {
   /** What a node of ours holds is flushed or reported by that node. Any other's is gone. */
   #onClose(station: Station): void {
     if (station.node.type.startsWith(TYPE_PREFIX)) return;
-    for (const { tickets } of this.#watchers) for (const ticket of [...tickets]) ticket.loseAt(station);
+    for (const { tickets } of this.#watchers) for (const ticket of tickets.list()) ticket.loseAt(station);
   }
 }
 

@@ -1,6 +1,9 @@
 import { Pacer, parseCapacity } from "../../dynamodb/capacity";
 import { DynamoError } from "../../dynamodb/errors";
+import type { ReadPlan } from "../../dynamodb/reading/plan";
 import { Slots } from "../../dynamodb/slots";
+import { keyOf } from "../../dynamodb/tables/table";
+import { Census } from "../../dynamodb/values/census";
 import type { Getter } from "../evaluate";
 import { watchForAck } from "../flow-control/watch-for-ack";
 import type { Status } from "../red";
@@ -16,6 +19,22 @@ export interface ReaderKind {
   runsAtOnce: number;
   segmentsAtOnce: number;
   resumption?: Resumption;
+}
+
+const MOST_TABLES = 20;
+
+/** One for all runs on a table, since a flow may gather the items of several runs into one message. */
+function censusKeeper(): (plan: ReadPlan) => Census {
+  const byTable = new Map<string, Census>();
+  return ({ spec, description }) => {
+    const table = description?.id ?? spec.table;
+    let census = byTable.get(table);
+    if (!census) {
+      if (byTable.size >= MOST_TABLES) byTable.clear();
+      byTable.set(table, (census = new Census(description && keyOf(description).map(({ name }) => name))));
+    }
+    return census;
+  };
 }
 
 function finalStatus({ count, failed, unfinished, cancelled }: Summary): Status {
@@ -63,6 +82,7 @@ export function startReader(nodeContext: NodeContext<ReaderSettings>, kind: Read
     slots,
     resumption: kind.resumption,
     isOnlyRun: () => runs.size === 1,
+    censusOf: censusKeeper(),
     needsAck: watchForAck(RED, node),
     onProgress: () => status.show(progress),
     onRetry(isThrottled) {

@@ -55,7 +55,7 @@ async function sendParts(round: Round): Promise<void> {
       const after = output === "item" ? page.keys?.[index] : undefined;
       ledger?.add(after && { after }, outcomeOf(part));
     }
-    ledger?.add(page.last ? { after: page.last } : { after: null, done: true });
+    if (!page.isUnfinished) ledger?.add(page.last ? { after: page.last } : { after: null, done: true });
     round.onProgress();
   }
   if (!outlet.hasRoom) await room(round);
@@ -68,6 +68,8 @@ async function sendWhole(round: Round): Promise<void> {
   const all: PlainItem[] = [];
   let bytes = 0;
   for await (const page of reader.pages()) {
+    round.onProgress();
+    if (output === "count") continue;
     if (page.items.length > 0 && (bytes += page.bytes) > LIMITS.allAtOnceBytes) {
       throw new DynamoError(
         "RESULT_TOO_LARGE",
@@ -75,7 +77,6 @@ async function sendWhole(round: Round): Promise<void> {
       );
     }
     for (const item of itemsOf(round, page)) all.push(item);
-    round.onProgress();
   }
   if (!outlet.hasRoom) await room(round);
   sequence.sendWhole(output === "all" ? all : reader.count, bytes, reader.cursor);

@@ -5,7 +5,7 @@ import { planRead, type ReadPlan } from "../../dynamodb/reading/plan";
 import { Reader } from "../../dynamodb/reading/reader";
 import type { SavedScan } from "../../dynamodb/reading/saved-scan";
 import type { Slots } from "../../dynamodb/slots";
-import { keyOf } from "../../dynamodb/tables/table";
+import type { Census } from "../../dynamodb/values/census";
 import { Decoder } from "../../dynamodb/values/decode";
 import type { PlainItem } from "../../dynamodb/values/typed";
 import { createAborter } from "../../dynamodb/waiting";
@@ -30,6 +30,7 @@ export interface RunContext extends NodeContext<ReaderSettings> {
   /** A run has a slot while it reads, and not while it only waits for the flow. */
   slots: Slots;
   resumption: Resumption | undefined;
+  censusOf(plan: ReadPlan): Census;
   needsAck(): boolean;
   isOnlyRun: () => boolean;
   onRetry(isThrottled: boolean): void;
@@ -140,14 +141,17 @@ export class Run {
   async #read(plan: ReadPlan, cursor: unknown, saved: SavedScan | undefined): Promise<Round> {
     const { RED, node, settings, connection, pacer, segmentsAtOnce, onProgress } = this.#context;
     const { signal } = this;
-    const { description, partOf, spec } = plan;
-    const keyNames = description && keyOf(description).map(({ name }) => name);
+    const { partOf, spec } = plan;
+
     const decoder =
-      settings.format === "plain" ? new Decoder({ binary: settings.binary, partOf, keyNames }) : undefined;
+      settings.format === "plain"
+        ? new Decoder({ binary: settings.binary, partOf, census: this.#context.censusOf(plan) })
+        : undefined;
     const reader = new Reader<PlainItem>(connection.client, plan, {
       concurrency: segmentsAtOnce,
       cursor,
       segments: saved,
+      inPortions: settings.output === "item",
       decoder,
       pacer,
       signal,

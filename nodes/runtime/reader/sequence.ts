@@ -19,11 +19,16 @@ export interface SequenceOptions {
   partOf: TableIdentity | undefined;
 }
 
-export interface Part {
+export class Part {
   /** Undefined until the message is sent. */
-  ticket: Ticket | undefined;
+  ticket: Ticket | undefined = undefined;
   payload: PlainItem | PlainItem[];
-  bytes: number;
+  readonly bytes: number;
+
+  constructor(payload: PlainItem | PlainItem[], bytes: number) {
+    this.payload = payload;
+    this.bytes = bytes;
+  }
 }
 
 // A part outlives its message while a checkpoint waits for it, and must not keep the items alive.
@@ -47,7 +52,7 @@ export class Sequence {
 
   add(payload: Part["payload"], bytes: number): Part {
     this.#sendKept(false);
-    return (this.#kept = { ticket: undefined, payload, bytes });
+    return (this.#kept = new Part(payload, bytes));
   }
 
   /** An incomplete run has no count, so that a Join does not pass off part of a table as all of it. */
