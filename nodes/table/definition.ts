@@ -16,7 +16,7 @@ function keysFrom(names: string[], typeText: string): KeyAttribute[] {
   });
 }
 
-export function indexFrom(settings: IndexSettings): IndexDefinition {
+function indexFrom(settings: IndexSettings): IndexDefinition {
   const { name, scope, projection, readUnits, writeUnits, ...keys } = settings;
   const partitionKey = keysFrom(namesIn(keys.partitionKey), keys.partitionType);
   const sortKey = keysFrom(namesIn(keys.sortKey), keys.sortType);

@@ -120,6 +120,8 @@ describe("the editor's admin routes", () => {
       connection: { id: "new", settings: { endpoint: other.endpoint }, credentials: {} },
     });
     assert.equal(new Set(result).size, 105);
+    const tested = (await test("new", { endpoint: other.endpoint })).result;
+    assert.deepEqual([tested.tables, tested.hasMoreTables], [100, true]);
   });
 
   it("preview at most 50 items, with every digit, and the request that was sent", async () => {

@@ -60,6 +60,24 @@ describeInBrowser("every dialog", (stage) => {
     });
   }
 
+  it("opens without an error in the dark theme, which Node-RED has from version 5", async () => {
+    const { editor } = stage;
+    const toggle = () => editor.page.evaluate(`document.documentElement.classList.toggle("nr-theme-dark")`);
+    await toggle();
+    try {
+      for (const name of nodeFolders()) {
+        await editor.open(
+          name === "connection" ? `${await stage.addNode("ack")}-connection` : await stage.addNode(name),
+        );
+        assert.ok(await editor.form.isVisible(), name);
+        await editor.done();
+      }
+    } finally {
+      await toggle();
+    }
+    assert.deepEqual(editor.errors, []);
+  });
+
   it("leaves hand-written settings as they are spelt, and valid", async () => {
     const id = await stage.addNode("scan", {
       filter: "#U=:b and n in (:n , 2)",

@@ -5,7 +5,7 @@ declare const RED: any;
 export type EditorPage = Awaited<ReturnType<typeof openEditor>>;
 
 /** The Node-RED editor in a new tab, with the steps that the tests share. */
-export async function openEditor(browser: Browser, url: string, options: { height?: number; dark?: boolean } = {}) {
+export async function openEditor(browser: Browser, url: string, options: { height?: number } = {}) {
   const context = await browser.newContext({
     viewport: { width: 1400, height: options.height ?? 1000 },
     locale: "en-US",
@@ -22,7 +22,6 @@ export async function openEditor(browser: Browser, url: string, options: { heigh
   await page.goto(url);
   await page.locator("#red-ui-loading-progress").waitFor({ state: "hidden" });
   await page.waitForFunction("RED.workspaces.active()");
-  if (options.dark) await page.evaluate(`document.documentElement.classList.add("nr-theme-dark")`);
   const form = page.locator(".dynamodb-form");
   const control = (name: string) => form.locator(`[data-control="${name}"]`);
   const box = (name: string) => control(name).locator("input:visible, textarea:visible").first();

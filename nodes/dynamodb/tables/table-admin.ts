@@ -15,14 +15,15 @@ const LONGEST_POLL_MS = 5000;
 const STALE_FOR_MS = 30_000;
 const NEVER_ACTIVE = /^(ARCHIV|INACCESSIBLE|REPLICATION_NOT)/;
 
-export async function listTables({ client }: Connection, signal?: AbortSignal): Promise<string[]> {
+/** Stops at the page that brings more than `enough` names. */
+export async function listTables({ client }: Connection, signal?: AbortSignal, enough = Infinity): Promise<string[]> {
   const names: string[] = [];
   let ExclusiveStartTableName: string | undefined;
   do {
     const page: ListTablesOutput = await client.call("ListTables", { ExclusiveStartTableName }, { signal });
     names.push(...(page.TableNames ?? []));
     ExclusiveStartTableName = page.LastEvaluatedTableName;
-  } while (ExclusiveStartTableName);
+  } while (ExclusiveStartTableName && names.length <= enough);
   return names;
 }
 

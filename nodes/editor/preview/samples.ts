@@ -18,7 +18,7 @@ export interface Reference {
 }
 
 /** Everything in the settings, at any depth, that comes from a message, the context or the environment. */
-export function referencesIn(setting: unknown): Reference[] {
+function referencesIn(setting: unknown): Reference[] {
   const variable = variableIn(setting);
   if (variable) return [{ value: variable, source: "env" }];
   if (Array.isArray(setting)) return setting.flatMap(referencesIn);

@@ -28,6 +28,9 @@ const STAND_IN = {
 
 const textOf = (value: unknown): string => (typeof value === "string" ? value.trim() : "");
 
+/** The SDK takes this region to mean localhost:8000. */
+const isLocal = (region: unknown): boolean => textOf(region).toLowerCase() === "local";
+
 function deployedConfig(RED: Red, id: string): NodeConfig | undefined {
   let found: NodeConfig | undefined;
   RED.nodes.eachNode((config) => {
@@ -68,7 +71,7 @@ function credentialsOf(RED: Red, draft: ConnectionDraft, isDeployed: boolean, is
 
 /**
  * The client options for a connection as the editor has it. Stored keys go only to the endpoint and role that they were
- * deployed with, and the server's own credentials only there or to AWS.
+ * deployed with, and the server's own credentials only there or, without a role, to AWS.
  */
 export function draftOptions(RED: Red, draft: ConnectionDraft | undefined): DraftOptions {
   if (!isRecord(draft?.settings) || !isRecord(draft.credentials)) {
@@ -81,13 +84,21 @@ export function draftOptions(RED: Red, draft: ConnectionDraft | undefined): Draf
     resolved(RED, draft.id, name, draft.settings[name], deployed?.[name]),
   ]);
   const settings = parseSettings(connectionFields, Object.fromEntries(given) as Record<string, unknown>);
-  const isAws = !settings.endpoint || AWS_ENDPOINT.test(parseEndpoint(settings.endpoint));
+  const isAws = settings.endpoint ? AWS_ENDPOINT.test(parseEndpoint(settings.endpoint)) : !isLocal(settings.region);
   const hasKeys = settings.auth === "keys";
-  const isRedirected = ["endpoint", "roleArn", "externalId"].some(differs);
+  const isMovedByRegion =
+    !settings.endpoint && differs("region") && isLocal(settings.region) !== isLocal(deployed?.region);
+  const isRedirected = isMovedByRegion || ["endpoint", "roleArn", "externalId"].some(differs);
   const credentials = hasKeys ? credentialsOf(RED, draft, !!deployed, isRedirected) : {};
   const isAsDeployed =
     !isRedirected && !differs("profile") && settings.auth === (textOf(deployed?.auth).toLowerCase() || "default");
   const usedStandIn = !hasKeys && !isAws && !isAsDeployed;
+  if (!hasKeys && settings.roleArn && isAws && !isAsDeployed) {
+    throw new DynamoError(
+      "DEPLOY_FIRST",
+      "The server's own credentials and profiles assume a role only as the connection is deployed. Deploy first.",
+    );
+  }
   const options = { ...clientOptions(settings, credentials), retryForMs: RETRY_FOR_MS };
   return { options: usedStandIn ? { ...options, ...STAND_IN } : options, usedStandIn };
 }

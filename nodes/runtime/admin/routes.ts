@@ -1,8 +1,8 @@
-import type { ListTablesOutput } from "@aws-sdk/client-dynamodb";
 import { draftSchema, draftTypeRules } from "../../dynamodb/advice/drafts";
 import { sampledPaths } from "../../dynamodb/advice/sampled-paths";
 import { DynamoError, hasCode } from "../../dynamodb/errors";
 import { parseTableName } from "../../dynamodb/tables/table";
+import { listTables } from "../../dynamodb/tables/table-admin";
 import { encodeItem } from "../../dynamodb/values/encode";
 import { parseExactJson } from "../../dynamodb/values/json";
 import type { TypedItem } from "../../dynamodb/values/typed";
@@ -16,28 +16,14 @@ import { previewRead } from "./read-preview";
 import { type AdminRequest, adminRoute } from "./route";
 
 const MOST_TABLES = 10_000;
+const TABLES_IN_TEST = 100;
 const SAMPLE_SIZE = 25;
-
-function listPage({ connect, signal }: AdminRequest, after?: string): Promise<ListTablesOutput> {
-  return connect().client.call("ListTables", { ExclusiveStartTableName: after }, { signal });
-}
-
-async function listTables(request: AdminRequest): Promise<string[]> {
-  const names: string[] = [];
-  let after: string | undefined;
-  do {
-    const page = await listPage(request, after);
-    names.push(...(page.TableNames ?? []));
-    after = page.LastEvaluatedTableName;
-  } while (after && names.length < MOST_TABLES);
-  return names;
-}
 
 async function testConnection(RED: Red, request: AdminRequest): Promise<TestResult> {
   const { usedStandIn } = draftOptions(RED, request.body.connection);
   try {
-    const { TableNames = [], LastEvaluatedTableName } = await listPage(request);
-    return { tables: TableNames.length, hasMoreTables: !!LastEvaluatedTableName, usedStandIn };
+    const { length } = await listTables(request.connect(), request.signal, TABLES_IN_TEST);
+    return { tables: Math.min(length, TABLES_IN_TEST), hasMoreTables: length > TABLES_IN_TEST, usedStandIn };
   } catch (error) {
     if (hasCode(error, "AccessDeniedException")) return { usedStandIn };
     throw error;
@@ -64,7 +50,7 @@ async function itemsForDraft(request: AdminRequest): Promise<TypedItem[]> {
 /** The routes behind the suggestions that all dialogs share, and the readers' previews. */
 export function registerAdminRoutes(RED: Red): void {
   adminRoute(RED, "test", (request) => testConnection(RED, request));
-  adminRoute(RED, "tables", listTables);
+  adminRoute(RED, "tables", ({ connect, signal }) => listTables(connect(), signal, MOST_TABLES));
   adminRoute(RED, "describe", async ({ body, connect, signal }): Promise<TableFacts> => ({
     table: await connect().catalog.describe(parseTableName(body.table), { signal }),
   }));
