@@ -1,4 +1,5 @@
 import { DynamoError } from "../dynamodb/errors";
+import { typesOfChange } from "../dynamodb/streams/image-types";
 import { changeFrom, isTtlDelete, type StreamRecord } from "../dynamodb/values/change";
 import type { Decoder } from "../dynamodb/values/decode";
 import { newMessageId } from "../runtime/messages";
@@ -27,7 +28,6 @@ export function changeMessage(
 ): Message {
   const id = newMessageId();
   const change = changeFrom(record, isPlain ? undefined : decoder);
-  const item = change.newImage ?? change.oldImage ?? change.keys;
-  const types = item && decoder?.typesOfOne(item, id);
+  const types = decoder && typesOfChange(decoder, change, id);
   return { _msgid: id, payload: change, dynamodb: types ? { table, types } : { table } };
 }

@@ -44,7 +44,9 @@ export class Feeds {
       return (receiver, signal) => readSnapshot({ connection, api, keyNames, pacer }, receiver, signal);
     }
     const options: ShardOptions = {
+      connection,
       api,
+      pacer,
       header: this.#header,
       shardId,
       latestIterator: latestIterators.get(entryId(this.#header, shardId)),

@@ -1,3 +1,4 @@
+import { STARTS } from "../dynamodb/streams/starts";
 import { checkpointFields } from "../runtime/checkpoint-fields";
 import {
   binaryField,
@@ -13,9 +14,9 @@ import {
 
 export const streamInFields = {
   ...tableFields,
-  start: choice("latest", "oldest", "snapshot", "time"),
+  start: choice(...STARTS),
   startTime: text(),
-  /** For the snapshot. */
+  /** For the snapshot, and the reads that check the changes made during it. */
   capacity: text(),
   insert: flag(true),
   modify: flag(true),

@@ -122,6 +122,23 @@ describe("Stream-in: where it starts", () => {
     assert.deepEqual(seen.slice(3), ["b2", "c-", "a4", "d2", "e1", "z1"]);
   });
 
+  it("snapshot: the reads that check its changes keep to the capacity", async () => {
+    await stream.create();
+    const scan = flows.db.faults.hold({ operation: "Scan" });
+    await stream.start({ start: "snapshot", capacity: "1" });
+    await scan.arrived;
+    const ids = "abcdefghijklmnopqrst".split("");
+    await stream.write(...ids.map((id) => `${id}1`));
+    const firstRead = flows.db.faults.add({ operation: "GetItem", times: 1 }, {}).struck;
+    scan.release();
+    await firstRead;
+    await flows.db.faults.add({ operation: "GetItem", times: 1 }, {}).struck;
+    await stream.stop();
+    const reads = stream.requests("GetItem");
+    assert.ok(reads.length < ids.length / 2, `${reads.length} reads`);
+    assert.ok(reads.every(({ input }) => input.ReturnConsumedCapacity === "TOTAL"));
+  });
+
   it("snapshot: a restart goes on with the pages that were not processed", async () => {
     const items = numberedItems(120, () => ({ v: { N: "0" }, filler: { S: "x".repeat(20_000) } }));
     await stream.create(undefined, { items });

@@ -2,6 +2,7 @@ import { checkVersion, damaged, type Entry, HEADER } from "../checkpoints/storag
 import type { CheckpointStore } from "../checkpoints/store";
 import { quote } from "../errors";
 import { isRecord } from "../values/typed";
+import { STARTS } from "./starts";
 
 /** What a stream's checkpoint holds. Times are epoch seconds by DynamoDB's clock. */
 
@@ -9,8 +10,6 @@ export const HEADER_VERSION = 1;
 
 /** The name of the snapshot among the shards.  */
 export const SNAPSHOT = "snapshot";
-
-export const STARTS = ["latest", "oldest", "snapshot", "time"] as const;
 
 /** Where reading is to begin. It is saved before anything else, so that a crash cannot move it. */
 export interface Start {

@@ -5,12 +5,11 @@ import type { Decoder } from "../values/decode";
 import { sleep } from "../waiting";
 import { recordsLost } from "./errors";
 import type { Receiver } from "./feed";
-import { isInOverlap, withoutSuperseded } from "./overlap";
+import { isInOverlap, type OverlapOptions, withoutSuperseded } from "./overlap";
 import type { Header } from "./positions";
-import { type IteratorStart, type RecordPage, RETENTION_SECONDS, secondsOf, type StreamApi } from "./stream-api";
+import { type IteratorStart, type RecordPage, RETENTION_SECONDS, secondsOf } from "./stream-api";
 
-export interface ShardOptions {
-  api: StreamApi;
+export interface ShardOptions extends OverlapOptions {
   header: Header;
   shardId: string;
   /** From the first start, if this process made it. */
@@ -154,11 +153,11 @@ export class ShardFeed {
   }
 
   async #wanted(records: StreamRecord[]): Promise<StreamRecord[]> {
-    const { api, filter } = this.#options;
+    const { filter } = this.#options;
     const until = this.#overlapUntil;
     if (!until) return filter ? records.filter(filter) : records;
     if (!isInOverlap(records.at(-1) as StreamRecord, until)) this.#overlapUntil = undefined;
-    return withoutSuperseded(api, records, until, this.#signal);
+    return withoutSuperseded(this.#options, records, until, this.#signal);
   }
 
   /** Every call is billed, so only a shard that is behind is read without a pause. */
