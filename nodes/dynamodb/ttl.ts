@@ -33,17 +33,21 @@ export function isExpired(item: TypedItem, attribute: string): boolean {
   return age >= 0 && age <= IGNORED_AFTER_SECONDS;
 }
 
-function checkSeconds(seconds: number, subject: string): void {
-  if (seconds < SURELY_MILLISECONDS) return;
+function checkSeconds(digits: string, attribute: string, remedy: string): void {
+  if (Number(digits) < SURELY_MILLISECONDS) return;
   throw new DynamoError(
     "TTL_IN_MILLISECONDS",
-    `${subject} is ${seconds}, which is in milliseconds. DynamoDB reads TTL as seconds, so the item would never expire. Divide by 1000.`,
+    `The TTL attribute ${quote(attribute)} is ${Number(digits)}, which is in milliseconds. DynamoDB reads TTL as seconds, so the item would never expire. ${remedy}`,
   );
 }
 
 export function checkTtlUnit(item: TypedItem, attribute: string): void {
-  const digits = getAttribute(item, attribute)?.N;
-  if (digits !== undefined) checkSeconds(Number(digits), `The TTL attribute ${quote(attribute)}`);
+  const value = getAttribute(item, attribute);
+  const text = value?.S?.trim();
+  if (value?.N !== undefined) checkSeconds(value.N, attribute, "Divide by 1000.");
+  else if (text && /^\d+$/.test(text)) {
+    checkSeconds(text, attribute, "Divide by 1000, and store it as a number (the type N): TTL ignores text.");
+  }
 }
 
 const UNITS: [RegExp, number][] = [

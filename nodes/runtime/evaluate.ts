@@ -135,6 +135,8 @@ export function asCount(subject: string, maximum = Number.MAX_SAFE_INTEGER): (va
   };
 }
 
+const PLAIN_PATH = /^\s*\w+(\.\w+|\[\d+\])*\s*$/;
+
 /** The getter for the expression attributes table. */
 export function attributesSetting(evaluator: Evaluator, rows: readonly AttributeRow[]): Getter<Attributes> {
   const getters = rows.map(({ name: written, type = "", value, valueType }): Getter<Attribute> => {
@@ -142,7 +144,8 @@ export function attributesSetting(evaluator: Evaluator, rows: readonly Attribute
     const source = valueType || "str";
     if (typeof value !== "string") return () => ({ name, type, value });
     const get = evaluator(value, source);
-    const shapeIn = source === "msg" ? shapeAt(value) : undefined;
+    const shapeIn =
+      source === "msg" || (source === "jsonata" && PLAIN_PATH.test(value)) ? shapeAt(value.trim()) : undefined;
     const found = (result: unknown, shape?: Shape): Attribute => ({
       name,
       type,
@@ -153,8 +156,9 @@ export function attributesSetting(evaluator: Evaluator, rows: readonly Attribute
     const failed = (failure: unknown): Attribute => ({ name, type, value: undefined, failure });
     return (message) => {
       try {
+        const shape = shapeIn?.(message);
         const result = get(message);
-        return result instanceof Promise ? result.then(found, failed) : found(result, shapeIn?.(message));
+        return result instanceof Promise ? result.then((ready) => found(ready, shape), failed) : found(result, shape);
       } catch (error) {
         return failed(error);
       }

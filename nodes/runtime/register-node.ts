@@ -13,6 +13,8 @@ export interface NodeContext<Settings> {
   RED: Red;
   node: RedNode;
   settings: Settings;
+  /** As the flow spells it, without defaults. */
+  config: NodeConfig;
   status: StatusLine;
   evaluator: Evaluator;
   /** Aborted when the node closes: after `flush`, before `close`. */
@@ -60,6 +62,7 @@ export function registerNode<F extends Fields>(
         RED,
         node: this,
         settings,
+        config,
         status,
         evaluator: evaluatorFor(RED, this),
         signal: aborter.signal,

@@ -111,6 +111,18 @@ function attributesOf({ names = {}, values = {} }: Record<string, unknown>, isTy
   return new Attributes([...rows("#", names), ...rows(":", plain)]);
 }
 
+function itemOrKey(operation: Operation, { item, key }: Record<string, unknown>): unknown {
+  if (operation === "put" && item === undefined) {
+    throw invalidTransaction('A put needs an "item". Its key alone would erase the stored attributes.');
+  }
+  if (item === undefined || key === undefined) return item ?? key;
+  if (!isRecord(item) || !isRecord(key)) {
+    throw invalidTransaction('"item" and "key" must both be objects when both are given.');
+  }
+  // Spreading the key itself would replace the item's remembered origin with the key's.
+  return { ...item, ...Object.fromEntries(Object.entries(key)) };
+}
+
 function actionIn(action: unknown, fallbackTable: string | undefined, isTyped: boolean): ActionSpec {
   if (!isRecord(action)) throw invalidTransaction(`it must be an object, but is ${describeValue(action)}.`);
   const operation = parseOperation(action.operation);
@@ -119,14 +131,16 @@ function actionIn(action: unknown, fallbackTable: string | undefined, isTyped: b
   const stray = Object.keys(action).find((name) => action[name] !== undefined && !members.includes(name));
   if (stray)
     throw invalidTransaction(`${quote(stray)} means nothing to a ${operation}. It takes ${members.join(", ")}.`);
-  const { item, key, table = fallbackTable, expiry } = action;
-  if (item !== undefined && key !== undefined && !(isRecord(item) && isRecord(key))) {
-    throw invalidTransaction('"item" and "key" must both be objects when both are given.');
-  }
+  // Without the expression that was meant to be there, the write would do something else.
+  const blank = ["condition", "update"].find(
+    (name) => members.includes(name) && name in action && isBlank(action[name]),
+  );
+  if (blank) throw invalidTransaction(`${quote(blank)} is blank. Give it an expression, or leave the member out.`);
+  const { table = fallbackTable, expiry } = action;
   return {
     operation,
     table: parseTableName(table),
-    value: isRecord(item) && isRecord(key) ? { ...item, ...key } : (item ?? key),
+    value: itemOrKey(operation, action),
     ...parseExpressions(operation, action),
     attributes: attributesOf(action, isTyped),
     expiresAt: isBlank(expiry) ? undefined : expirySeconds(expiry),

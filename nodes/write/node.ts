@@ -1,5 +1,7 @@
+import { DynamoError } from "../dynamodb/errors";
 import type { ItemWrite } from "../dynamodb/items/item-write";
 import { ItemWriter, type WriteOutcome } from "../dynamodb/items/item-writer";
+import { isBlank } from "../runtime/evaluate";
 import type { SettingsOf } from "../runtime/fields";
 import { flush, predecessorOf } from "../runtime/flush";
 import { InOrder } from "../runtime/in-order";
@@ -13,7 +15,14 @@ import { registerWritePreview } from "./preview";
 import { writerOptions, writeSpec } from "./spec";
 
 function start(context: NodeContext<SettingsOf<typeof writeFields>>): Behaviour {
-  const { RED, node, settings, evaluator } = context;
+  const { RED, node, settings, config, evaluator } = context;
+  // The dialog keeps the text of an update when another operation is chosen, so only the default is suspect.
+  if (settings.update && isBlank(config.operation)) {
+    throw new DynamoError(
+      "INVALID_SETTINGS",
+      'This node has an update but no operation, and a put would replace the whole item. Set "operation" to "update".',
+    );
+  }
   const specOf = writeSpec(evaluator, settings);
   const target = new Target(RED, settings.target);
   let unmet = 0;

@@ -209,3 +209,42 @@ describeWithMoto("Transact against moto", (moto) => {
   const deploy = (settings: object) => operation.deploy(settings, [], { connection: { endpoint: moto.endpoint } });
   itIsAllOrNothing(operation, deploy, database);
 });
+
+describe("Transact's guards", () => {
+  const { flows, deploy, codeOf, stored, requests } = useOperation("transact");
+  const key = { id: "a" };
+  beforeEach(() => createTable(flows.db, "items", { items: [TRICKY] }));
+
+  it("never let a put without an item erase the stored one", async () => {
+    await deploy({ actionsFrom: "message" });
+    for (const more of [{}, { item: undefined }, { item: null }]) {
+      assert.equal(await codeOf([{ operation: "put", key, ...more }]), "INVALID_TRANSACTION");
+    }
+    assert.deepEqual(await stored("a"), normalised(TRICKY));
+  });
+
+  it("never take a blank condition or update for none", async () => {
+    await deploy({ actionsFrom: "message" });
+    for (const blank of [null, undefined, "", " "]) {
+      assert.equal(await codeOf([{ operation: "delete", key, condition: blank }]), "INVALID_TRANSACTION");
+      assert.equal(
+        await codeOf([{ operation: "update", item: { ...key, n: 1 }, update: blank }]),
+        "INVALID_TRANSACTION",
+      );
+    }
+    assert.deepEqual(await stored("a"), normalised(TRICKY));
+  });
+
+  it("hold back a transaction until the one before is paid for", async () => {
+    await deploy({ actionsFrom: "message", capacity: "0.001" });
+    const put = (id: string) => [{ operation: "put", item: { id } }];
+    assert.equal(await codeOf(put("b")), "done");
+    const waiting = codeOf(put("c"));
+    await deploy({ actionsFrom: "message", capacity: "10%" }, [], { type: "nodes" });
+    assert.deepEqual([await waiting, await codeOf(put("d"))], ["CLOSED", "NO_PROVISIONED_CAPACITY"]);
+    assert.deepEqual(
+      requests("TransactWriteItems").map(({ input }) => input.ReturnConsumedCapacity),
+      ["TOTAL"],
+    );
+  });
+});

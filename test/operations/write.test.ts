@@ -171,12 +171,20 @@ describe("Write", () => {
       assert.deepEqual((await stored("b")).nums, { NS: ["5"] });
     });
 
+    it("stores nothing when no value is there", async () => {
+      await update("SET colour = :colour", [fromMessage(":colour", "payload.colour")]);
+      assert.deepEqual([await codeOf({ id: "ghost" }), await stored("ghost")], ["NOTHING_TO_UPDATE", undefined]);
+    });
+
     it("leaves an attribute alone when its value is missing, and stores null as NULL", async () => {
       const colour = [fromMessage(":colour", "payload.info.colour")];
-      await update("SET colour = :colour", colour);
+      await update("SET colour = :colour, seen = true", colour);
       assert.deepEqual((await ask({ id: "1" })).dynamodb.skipped, ["colour"]);
       await ask({ id: "2", info: { colour: null } });
-      assert.deepEqual([await stored("1"), (await stored("2")).colour], [{ id: { S: "1" } }, { NULL: true }]);
+      assert.deepEqual(
+        [await stored("1"), (await stored("2")).colour],
+        [{ id: { S: "1" }, seen: { BOOL: true } }, { NULL: true }],
+      );
       await update("SET colour = :colour", colour, { missingValues: "fail" });
       assert.equal(await codeOf({ id: "3" }), "MISSING_VALUE");
       await update("ADD n :colour", colour);
@@ -293,6 +301,21 @@ describe("Write", () => {
       assert.equal(await codeOf({ id: "c", n: 1 }), "done");
     }
     assert.equal(await stored("b"), undefined);
+  });
+
+  it("refuses an update without an operation, but not one that is left over from the dialog", async () => {
+    await deploy({ update: "ADD n 1" });
+    assert.deepEqual([await codeOf({ id: "a" }), await stored("a")], ["INVALID_SETTINGS", normalised(TRICKY)]);
+    await deploy({ operation: "put", update: "ADD n 1" });
+    assert.equal(await codeOf({ id: "b" }), "done");
+  });
+
+  it("refuses milliseconds as text in the TTL attribute", async () => {
+    await enableTtl("until");
+    await deploy();
+    const { error } = await ask({ id: "b", until: "1900000000000" });
+    assert.deepEqual([error.code, await stored("b")], ["TTL_IN_MILLISECONDS", undefined]);
+    assert.match(error.message, /Divide by 1000, and store it as a number/);
   });
 
   it("asks for the capacity used when it has a limit", async () => {

@@ -6,6 +6,7 @@ import { formatPath, type Step } from "../expressions/path";
 import type { UpdateAction } from "../expressions/update";
 import { ExactNumber } from "../values/numbers";
 import type { Rules } from "../values/rules";
+import type { Shape } from "../values/shape";
 import type { TypedValue } from "../values/typed";
 import { isSetValue, updateValue, type Use } from "./update-values";
 
@@ -27,13 +28,26 @@ function rulesAt(root: Rules, path: Step[]): Rules | undefined {
   );
 }
 
+function shapeOfPath(root: Shape | undefined, path: Step[]): Shape | undefined {
+  return path.reduce((shape, step) => (typeof step === "number" ? shape?.members : shape?.field(String(step))), root);
+}
+
+/** What is known about the attribute that an action changes. */
+interface Destination {
+  rules: Rules | undefined;
+  shape: Shape | undefined;
+}
+
 /** Gives the values of an update their types, which depend on the attribute that each is for. */
 export class UpdateBinder {
   readonly #attributes: Attributes;
   readonly #rules: Rules;
+  readonly #shape: Shape | undefined;
   readonly #names: ExpressionWriter;
 
-  constructor(attributes: Attributes, rules: Rules) {
+  /** `shape` is that of the item on the message. It types the values that remember nothing themselves. */
+  constructor(attributes: Attributes, rules: Rules, shape: Shape | undefined) {
+    this.#shape = shape;
     this.#attributes = attributes;
     this.#rules = rules;
     this.#names = new ExpressionWriter(attributes);
@@ -58,15 +72,15 @@ export class UpdateBinder {
 
   #action(action: UpdateAction, path: Step[]): UpdateAction | undefined {
     const target = { kind: "path", path } as const;
-    const rules = rulesAt(this.#rules, path);
+    const destination = { rules: rulesAt(this.#rules, path), shape: shapeOfPath(this.#shape, path) };
     if (action.verb === "REMOVE") return { verb: action.verb, target };
     if (action.verb !== "SET") {
-      const value = this.#operand(action.value, action.verb, rules);
+      const value = this.#operand(action.value, action.verb, destination);
       return value && { verb: action.verb, target, value };
     }
     const { verb, change } = action;
     const bind = (operand: Operand): Operand =>
-      this.#operand(operand, change ? "calculate" : "store", rules) as Operand;
+      this.#operand(operand, change ? "calculate" : "store", destination) as Operand;
     return { verb, target, value: bind(action.value), change: change && { sign: change.sign, by: bind(change.by) } };
   }
 
@@ -76,11 +90,11 @@ export class UpdateBinder {
     return !!row?.source && row.value === undefined;
   }
 
-  #operand(operand: Operand, use: Use, rules: Rules | undefined): Operand | undefined {
+  #operand(operand: Operand, use: Use, destination: Destination): Operand | undefined {
     if (operand.kind === "path") return { kind: "path", path: this.#names.resolve(operand.path, "Update") };
     if (operand.kind === "call") {
       const inner = operand.name === "list_append" ? "append" : use;
-      return { ...operand, operands: operand.operands.map((each) => this.#operand(each, inner, rules) ?? each) };
+      return { ...operand, operands: operand.operands.map((each) => this.#operand(each, inner, destination) ?? each) };
     }
     const row = operand.kind === "literal" ? literalRow(operand.value, use) : this.#attributes.row(operand.name);
     if (row?.value === undefined) {
@@ -88,7 +102,10 @@ export class UpdateBinder {
       const value = this.#attributes.value((operand as { name: string }).name);
       return value ? { kind: "literal", value } : operand;
     }
-    const value = updateValue(row, use, rules);
+    const { rules, shape } = destination;
+    const fallback = use === "append" && !Array.isArray(row.value) ? shape?.members : shape;
+    const isOpen = operand.kind === "placeholder" && !row.shape;
+    const value = updateValue(isOpen && fallback ? { ...row, shape: fallback } : row, use, rules);
     return value && { kind: "literal", value };
   }
 }

@@ -9,7 +9,7 @@ import { Decoder } from "../values/decode";
 import { originOf, type Recall } from "../values/origin";
 import { Rules } from "../values/rules";
 import { itemSize, writeUnits } from "../values/size";
-import { getAttribute, type TypedItem } from "../values/typed";
+import { getAttribute, isRecord, type TypedItem } from "../values/typed";
 import { requireItem } from "../values/typed-input";
 import { checkSize, type ItemOptions, type ItemPreparer } from "../writing/item-preparer";
 import { pickKey } from "../writing/keys";
@@ -73,6 +73,8 @@ export class WriteBuilder {
     if (Array.isArray(spec.value) && (!spec.key || takesItem(spec))) throw notOneItem();
     const Item = spec.operation === "put" ? this.#item(preparer, spec, spec.recall) : undefined;
     const update = spec.operation === "update" ? this.#update(preparer, spec) : undefined;
+    if (update?.actions.length === 0 && update.skipped.length > 0)
+      throw nothingToUpdate(`has no value for ${update.skipped.join(", ")}`);
     const Key = Item ? undefined : (update?.key ?? keyFor(preparer, spec, this.#options.format));
     const writer = new ExpressionWriter(spec.attributes, this.#rulesFor(preparer).keyTypes);
     return {
@@ -110,7 +112,8 @@ export class WriteBuilder {
     const { format, missingValues, checkSchema } = this.#options;
     const key = keyFor(preparer, spec, format);
     checkSchema?.(format === "typed" ? new Decoder().key(spec.value as TypedItem) : spec.value);
-    const binder = new UpdateBinder(spec.attributes, this.#rulesFor(preparer).rules);
+    const shape = isRecord(spec.value) ? (spec.recall ?? originOf)(spec.value)?.shape : undefined;
+    const binder = new UpdateBinder(spec.attributes, this.#rulesFor(preparer).rules, shape);
     const { actions, skipped } = binder.bind(spec.update, missingValues === "skip");
     const ttl = spec.expiresAt === undefined ? preparer.ttlAttribute : preparer.requireTtlAttribute();
     if (!ttl) return { key, actions, skipped };
@@ -157,6 +160,10 @@ function takesItem({ operation, update }: WriteSpec): boolean {
 /** A first guess: only DynamoDB's reply can tell the stored item's size and the index writes. */
 export function estimatedUnits({ request }: ItemWrite): number {
   return writeUnits(itemSize(request.Item ?? request.ExpressionAttributeValues ?? {}));
+}
+
+export function nothingToUpdate(cause: string): DynamoError {
+  return new DynamoError("NOTHING_TO_UPDATE", `An update must change something, but this one ${cause}.`);
 }
 
 function notOneItem(): DynamoError {

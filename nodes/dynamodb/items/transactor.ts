@@ -8,7 +8,14 @@ import type { PlainItem, TypedItem } from "../values/typed";
 import type { ItemPreparer } from "../writing/item-preparer";
 import { keyFor } from "./item-key";
 import { ItemOutput, type OutputOptions, type Result } from "./item-output";
-import { type ItemWrite, WriteBuilder, type WriteOperation, type WriteOptions, type WriteSpec } from "./item-write";
+import {
+  type ItemWrite,
+  nothingToUpdate,
+  WriteBuilder,
+  type WriteOperation,
+  type WriteOptions,
+  type WriteSpec,
+} from "./item-write";
 import { type Selection, selectionOf } from "./lookup-plan";
 import { Preparers } from "./preparers";
 import type { Traffic } from "./traffic";
@@ -167,8 +174,7 @@ export class Transactor {
     if (action.operation === "check" && !action.condition) throw invalidTransaction("A check needs a condition.");
     const write = this.#builder.build(preparer, action as WriteSpec);
     if (action.operation !== "update" || write.request.UpdateExpression) return write;
-    const cause = write.skipped.length > 0 ? `has no value for ${write.skipped.join(", ")}` : "holds only the key";
-    throw new DynamoError("NOTHING_TO_UPDATE", `An update in a transaction must change something, but this ${cause}.`);
+    throw nothingToUpdate("holds only the key");
   }
 
   #read(preparer: ItemPreparer, action: ActionSpec): ItemRead {
