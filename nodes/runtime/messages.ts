@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { withOldImage } from "../dynamodb/streams/image-types";
 import { type Origin, originOf, type Recall } from "../dynamodb/values/origin";
 import { pin, recallFrom } from "../dynamodb/values/recall";
 import { isRecord } from "../dynamodb/values/typed";
@@ -27,7 +28,7 @@ export function recallFor(message: Message, value: unknown): Recall {
     const origin = other !== value && typeof other === "object" && other !== null ? originOf(other) : undefined;
     if (origin) (others ??= []).push(origin);
   }
-  return recallFrom(types, message._msgid, !Array.isArray(value), others);
+  return withOldImage(recallFrom(types, message._msgid, !Array.isArray(value), others), types, message._msgid, value);
 }
 
 /** A Join keeps the properties of its last member only, so each member's items take along what their message knows. */

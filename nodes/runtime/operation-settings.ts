@@ -7,11 +7,11 @@ import { originOf, type Recall } from "../dynamodb/values/origin";
 import type { PlainItem } from "../dynamodb/values/typed";
 import { allOf, type Evaluator, type Getter, gettersOf, whenReady } from "./evaluate";
 import type { Source } from "./fields";
-import { setFacts } from "./messages";
+import { recallFor, setFacts } from "./messages";
 import type { KeyRow } from "./operation-fields";
 import type { Message, Red, Status } from "./red";
 import type { NodeContext } from "./register-node";
-import { payloadRecall, shapeAt } from "./shape-at";
+import { shapeAt } from "./shape-at";
 import { Trouble } from "./status";
 
 interface SourceSettings {
@@ -48,7 +48,8 @@ const PAYLOAD_ITEM = /^payload(\[\d+\]|\.(newImage|oldImage|keys))?$/;
 
 function recallSetting({ source, sourceType }: SourceSettings): (message: Message) => Recall {
   if (sourceType !== "msg" && sourceType !== "jsonata") return () => originOf;
-  if (sourceType === "jsonata" || PAYLOAD_ITEM.test(withoutMsg(source))) return payloadRecall;
+  if (sourceType === "jsonata" || PAYLOAD_ITEM.test(withoutMsg(source)))
+    return (message) => recallFor(message, message.payload);
   const shapeOf = shapeAt(source);
   return (message) => {
     const shape = shapeOf(message);

@@ -1,5 +1,4 @@
-import { withOldImage } from "../dynamodb/streams/image-types";
-import { originOf, type Recall } from "../dynamodb/values/origin";
+import { originOf } from "../dynamodb/values/origin";
 import type { Shape } from "../dynamodb/values/shape";
 import { isRecord } from "../dynamodb/values/typed";
 import { recallFor } from "./messages";
@@ -7,12 +6,6 @@ import type { Message } from "./red";
 
 const STEP = /\[\s*(["'])(.*?)\1\s*\]|[^.[\]]+/g;
 const IMAGES = ["newImage", "oldImage", "keys"];
-
-/** Finds the remembered types of the items in the payload, the images of a change among them. */
-export function payloadRecall(message: Message): Recall {
-  const { payload, dynamodb, _msgid } = message;
-  return withOldImage(recallFor(message, payload), dynamodb?.types, _msgid, payload);
-}
 
 /** Makes the function that finds the remembered types of one property of a message, such as `payload.tags`. */
 export function shapeAt(property: string): (message: Message) => Shape | undefined {
@@ -30,7 +23,7 @@ export function shapeAt(property: string): (message: Message) => Shape | undefin
       isPayloadItem =
         parent === message ? step === "payload" : isPayloadItem && (Array.isArray(parent) || IMAGES.includes(step));
       if (!isRecord(value)) continue;
-      shape = (isPayloadItem ? payloadRecall(message) : originOf)(value)?.shape ?? shape;
+      shape = (isPayloadItem ? recallFor(message, message.payload) : originOf)(value)?.shape ?? shape;
     }
     return shape;
   };

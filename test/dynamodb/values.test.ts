@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { marshall, NumberValueImpl, unmarshall } from "@aws-sdk/util-dynamodb";
+import { isBase64 } from "../../nodes/dynamodb/values/binary";
 import { Decoder } from "../../nodes/dynamodb/values/decode";
 import { encodeItem } from "../../nodes/dynamodb/values/encode";
 import { parseExactJson } from "../../nodes/dynamodb/values/json";
@@ -171,6 +172,14 @@ describe("values", () => {
     it("so that it can store what the sdk form gives it", () => {
       for (const typed of items) assert.deepEqual(storableItem(withBase64(marshall(toSdkItem(typed)))), typed);
     });
+  });
+
+  it("takes text for base64 exactly when it reads back the same", () => {
+    const random = seeded(10);
+    for (let round = 0; round < 20_000; round++) {
+      const text = random.many(0, 8, () => random.pick("AQEgw9+/==-é ")).join("");
+      assert.equal(isBase64(text), Buffer.from(text, "base64").toString("base64") === text, text);
+    }
   });
 
   describe("numbers", () => {

@@ -5,7 +5,7 @@ import { hasRepeats } from "./scalars";
 import type { Shape } from "./shape";
 import type { TypeRecorder } from "./type-recorder";
 import { type PlainItem, setAttribute, type TypedItem, type TypedValue } from "./typed";
-import { requireItem, soleTag, wireForm } from "./typed-input";
+import { requireItem, soleTag, wireContent } from "./typed-input";
 import { tooDeep, tooLarge, ValueError } from "./value-error";
 
 /** Reads typed JSON that is held as objects. It may come from a user, so it is checked, and left as it was. */
@@ -74,24 +74,24 @@ export class ObjectWalker {
       return recorder.text((input as TypedValue).S as string, path);
     const number = tag === "N" ? shortNumber((input as TypedValue).N) : undefined;
     if (number !== undefined) return number;
-    const value = wireForm(input, tag);
+    const content = wireContent(input, tag);
     switch (tag) {
       case "M":
-        return this.#map(value.M as TypedItem, path, depth + 1);
+        return this.#map(content as TypedItem, path, depth + 1);
       case "L":
-        return this.#list(value.L as TypedValue[], path, depth + 1);
+        return this.#list(content as unknown[], path, depth + 1);
       case "N":
-        return recorder.number(value.N as string, path);
+        return recorder.number(content as string, path);
       case "B":
-        return recorder.binary(value.B as string, path);
+        return recorder.binary(content as string, path);
       case "SS":
       case "NS":
       case "BS": {
-        const members = value[tag] as string[];
-        return recorder.set(tag, [...members], path, members.length === 0 || hasRepeats(members));
+        const members = content as string[];
+        return recorder.set(tag, members, path, members.length === 0 || hasRepeats(members));
       }
       default:
-        return value.BOOL ?? null;
+        return tag === "NULL" ? null : content;
     }
   }
 }

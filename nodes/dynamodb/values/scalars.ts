@@ -26,8 +26,12 @@ export function exactDigits(value: unknown): string | undefined {
 }
 
 export function hasRepeats(members: string[]): boolean {
-  if (members.length > 8) return new Set(members).size < members.length;
-  return members.some((member, index) => members.indexOf(member) < index);
+  // Comparing every pair is cheaper than building a Set, up to a point.
+  if (members.length > 24) return new Set(members).size < members.length;
+  for (let index = 1; index < members.length; index++) {
+    for (let earlier = 0; earlier < index; earlier++) if (members[earlier] === members[index]) return true;
+  }
+  return false;
 }
 
 export function checkedSet(members: string[]): string[] {

@@ -7,35 +7,45 @@ import { isRecord, setAttribute, type TypedItem, type TypedValue } from "./typed
 import { tooDeep, tooLarge, ValueError } from "./value-error";
 
 const isText = (value: unknown): value is string => typeof value === "string";
-const isNumeric = (value: unknown): boolean => (isText(value) ? isNumberText(value) : Number.isFinite(value));
-const isBytes = (value: unknown): boolean => base64Of(value) !== undefined;
-const isArrayOf = (value: unknown, fits: (member: unknown) => boolean): boolean =>
-  Array.isArray(value) && !value.includes(undefined) && value.every(fits);
+const textOf = (value: unknown): string | undefined => (isText(value) ? value : undefined);
+const digitsOf = (value: unknown): string | undefined =>
+  (isText(value) ? isNumberText(value) : Number.isFinite(value)) ? String(value) : undefined;
 
-function fitsTag(tag: string, content: unknown): boolean {
+function membersOf(set: unknown, memberOf: (member: unknown) => string | undefined): string[] | undefined {
+  if (!Array.isArray(set)) return undefined;
+  const members: string[] = [];
+  for (const each of set) {
+    const member = memberOf(each);
+    if (member === undefined) return undefined;
+    members.push(member);
+  }
+  return members;
+}
+
+function contentUnder(tag: string, content: unknown): unknown {
   switch (tag) {
     case "S":
-      return isText(content);
+      return textOf(content);
     case "N":
-      return isNumeric(content);
+      return digitsOf(content);
     case "M":
-      return isRecord(content);
+      return isRecord(content) ? content : undefined;
     case "L":
-      return Array.isArray(content);
+      return Array.isArray(content) ? content : undefined;
     case "BOOL":
-      return typeof content === "boolean";
+      return typeof content === "boolean" ? content : undefined;
     case "NULL":
-      return content === true;
+      return content === true || undefined;
     case "B":
-      return isBytes(content);
+      return base64Of(content);
     case "SS":
-      return isArrayOf(content, isText);
+      return membersOf(content, textOf);
     case "NS":
-      return isArrayOf(content, isNumeric);
+      return membersOf(content, digitsOf);
     case "BS":
-      return isArrayOf(content, isBytes);
+      return membersOf(content, base64Of);
     default:
-      return false;
+      return undefined;
   }
 }
 
@@ -49,22 +59,14 @@ export function soleTag(value: unknown): string {
 }
 
 /**
- * Checks one level of typed JSON that came from a user rather than from DynamoDB, and returns it in wire form: the SDK
- * holds binary as bytes, and people write numbers without quotes.
+ * Checks one level of a typed value that may come from a user, and gives its content in wire form: the SDK holds binary
+ * as bytes, and people write numbers without quotes. The members of a set come in a new array.
  */
-export function wireForm(value: unknown, tag = soleTag(value)): TypedValue {
-  const content = (value as Record<string, unknown>)[tag];
-  if (!fitsTag(tag, content)) {
-    throw new ValueError(
-      "NOT_TYPED",
-      `holds ${describeValue(content)} under ${quote(tag)}, which is not a typed value.`,
-    );
-  }
-  if (tag === "N" && !isText(content)) return { N: String(content) };
-  if (tag === "B" && !isText(content)) return { B: base64Of(content) };
-  if (tag === "NS") return { NS: (content as unknown[]).map(String) };
-  if (tag === "BS") return { BS: (content as unknown[]).map(base64Of) as string[] };
-  return value as TypedValue;
+export function wireContent(value: unknown, tag: string): unknown {
+  const given = (value as Record<string, unknown>)[tag];
+  const content = contentUnder(tag, given);
+  if (content !== undefined) return content;
+  throw new ValueError("NOT_TYPED", `holds ${describeValue(given)} under ${quote(tag)}, which is not a typed value.`);
 }
 
 export function requireItem(value: unknown): Record<string, unknown> {
@@ -79,16 +81,16 @@ let valuesLeft = 0;
 function storable(input: unknown, depth: number): TypedValue {
   if (depth > LIMITS.nesting) throw tooDeep();
   if (--valuesLeft < 0) throw tooLarge("far too large");
-  const value = wireForm(input);
-  if (value.N !== undefined) return { N: storableNumber(value.N) };
-  if (value.M) return { M: storableMap(value.M, depth + 1) };
-  if (value.SS) return { SS: checkedSet([...value.SS]) };
-  if (value.NS) return { NS: checkedSet(value.NS.map(storableNumber)) };
-  if (value.BS) return { BS: checkedSet(value.BS) };
-  if (!value.L) return value;
+  const tag = soleTag(input);
+  const content = wireContent(input, tag);
+  if (tag === "S") return { S: content as string };
+  if (tag === "N") return { N: storableNumber(content as string) };
+  if (tag === "M") return { M: storableMap(content as TypedItem, depth + 1) };
+  if (tag === "NS") return { NS: checkedSet((content as string[]).map(storableNumber)) };
+  if (tag !== "L") return { [tag]: tag === "SS" || tag === "BS" ? checkedSet(content as string[]) : content };
   const members: TypedValue[] = [];
   try {
-    for (const member of value.L) members.push(storable(member, depth + 1));
+    for (const member of content as unknown[]) members.push(storable(member, depth + 1));
   } catch (error) {
     throw ValueError.at(members.length, error);
   }

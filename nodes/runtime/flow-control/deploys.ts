@@ -30,7 +30,9 @@ export class Deploys {
   isDisabled(id: string): boolean {
     if (!this.#disabledIds) {
       const ids: string[] = (this.#disabledIds = []);
-      this.#RED.nodes.eachNode((config) => void (config.d === true && ids.push(config.id)));
+      this.#RED.nodes.eachNode((config) => {
+        if (config.d === true) ids.push(config.id);
+      });
     }
     return this.#disabledIds.some((disabled) => id === disabled || id.endsWith(`-${disabled}`));
   }

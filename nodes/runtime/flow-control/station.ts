@@ -50,6 +50,7 @@ export class Station {
   /** Messages that it has reported an error for. A `done` may still follow, and must not count again. */
   readonly errored = new WeakSet<Message>();
   hasErrored = false;
+  isClosed = false;
   /** Whether a gatherer has sent something in this tick, and the ticket that a Join gave it. */
   hasJustSent = false;
   joined: Ticket | undefined;

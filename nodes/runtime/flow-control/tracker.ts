@@ -5,6 +5,7 @@ import type { CompleteEvent, Message, ReceiveEvent, Red, RedNode, SendEvent } fr
 import { Deploys } from "./deploys";
 import { configOf } from "./flow-graph";
 import type { OpenTickets } from "./open-tickets";
+import { Spies } from "./spies";
 import { Station } from "./station";
 import { forgetTickets, Ticket, ticketOf } from "./ticket";
 
@@ -19,16 +20,14 @@ export interface Watcher {
   wake(): void;
 }
 
-type Spied = "error" | "warn" | "send" | "close";
-
 /** Follows tickets from node to node with Node-RED's hooks, which are installed only while some reader runs. */
 export class Tracker {
   readonly deploys: Deploys;
   readonly #RED: Red;
   readonly #watchers = new Set<Watcher>();
   readonly #stations = new Map<RedNode, Station>();
-  readonly #undo: (() => void)[] = [];
-  readonly #spies = new WeakSet<object>();
+  #isInstalled = false;
+  readonly #spies = new Spies();
 
   #switches = 0;
   #caught = 0;
@@ -40,7 +39,7 @@ export class Tracker {
   }
 
   add(watcher: Watcher): void {
-    if (this.#undo.length === 0) this.#install();
+    if (!this.#isInstalled) this.#install();
     this.#watchers.add(watcher);
   }
 
@@ -63,7 +62,7 @@ export class Tracker {
     hooks.add(`onComplete.${LABEL}`, (event) => {
       this.#onComplete(event);
     });
-    this.#undo.push(() => hooks.remove(`*.${LABEL}`));
+    this.#isInstalled = true;
     this.#watchRoutes();
   }
 
@@ -72,7 +71,9 @@ export class Tracker {
     clearTimeout(this.#linger);
     this.#linger = undefined;
     this.#RED.hooks.remove(`*.${DEPLOY_LABEL}`);
-    for (const undo of this.#undo.splice(0).reverse()) undo();
+    this.#RED.hooks.remove(`*.${LABEL}`);
+    this.#isInstalled = false;
+    this.#spies.removeAll();
     this.#stations.clear();
     this.#switches = 0;
     forgetTickets();
@@ -81,9 +82,28 @@ export class Tracker {
   #onDeploy(): void {
     if (this.#watchers.size === 0) return this.#uninstall();
     this.#watchRoutes();
+    if (!this.deploys.isUnderway) this.#dropClosedStations();
     // Rewiring a node replaces its send method.
     for (const station of this.#stations.values()) if (station.backlog) this.#spyOnSwitch(station);
     for (const watcher of this.#watchers) watcher.wake();
+  }
+
+  /** A Stream-in keeps the hooks installed through any number of deploys. */
+  #dropClosedStations(): void {
+    for (const { node, isClosed, backlog } of this.#stations.values()) {
+      if (!isClosed || this.#isAwaited(node)) continue;
+      this.#stations.delete(node);
+      this.#spies.remove(node);
+      if (backlog) this.#switches--;
+    }
+  }
+
+  /** A writer can go on flushing after it has closed. */
+  #isAwaited(node: RedNode): boolean {
+    const station = this.#stations.get(node);
+    return [...this.#watchers].some(({ tickets }) =>
+      tickets.list().some((ticket) => ticket.blockers().includes(station)),
+    );
   }
 
   /** Node-RED drops a message whose destination is missing, before preDeliver. That matters only during a deploy. */
@@ -188,13 +208,15 @@ export class Tracker {
   #watch(node: RedNode): Station {
     const station = new Station(node, (each) => configOf(this.#RED, each));
     this.#stations.set(node, station);
-    this.#spy(node, "error", (report, error, message) => this.#onError(station, report, error, message as Message));
+    this.#spies.add(node, "error", (report, error, message) =>
+      this.#onError(station, report, error, message as Message),
+    );
     if (station.backlog) {
       this.#switches++;
       this.#spyOnSwitch(station);
     }
     // Before the node's own close handlers: Delay, Join and Batch finish the messages that they are about to drop.
-    this.#spy(node, "close", (close) => {
+    this.#spies.add(node, "close", (close) => {
       this.#onClose(station);
       return close();
     });
@@ -203,14 +225,14 @@ export class Tracker {
 
   /** For each message in its queue, a Switch calls send (perhaps with nothing), warn or error, once. */
   #spyOnSwitch(station: Station): void {
-    this.#spy(station.node, "send", (send, onward) => {
+    this.#spies.add(station.node, "send", (send, onward) => {
       const sent = (onward as (Message | null)[]).find(Boolean);
       const ticket = sent ? ticketOf(sent) : undefined;
       send();
       // A message from before the mirror began says nothing about those in it.
       if (!sent || ticket || !station.backlog?.peek()) this.#advanceBacklog(station, ticket);
     });
-    this.#spy(station.node, "warn", (warn) => {
+    this.#spies.add(station.node, "warn", (warn) => {
       warn();
       this.#advanceBacklog(station, undefined);
     });
@@ -222,26 +244,9 @@ export class Tracker {
     (finished ?? head)?.leave(station);
   }
 
-  #spy(
-    node: RedNode,
-    method: Spied,
-    around: (callOriginal: () => unknown, first: unknown, second: unknown) => unknown,
-  ): void {
-    const methods = node as unknown as Record<Spied, (...values: unknown[]) => unknown>;
-    const original = methods[method];
-    if (this.#spies.has(original)) return;
-    const wasOwn = Object.hasOwn(node, method);
-    const spy = (...values: unknown[]): unknown => around(() => original.apply(node, values), values[0], values[1]);
-    this.#spies.add((methods[method] = spy));
-    this.#undo.push(() => {
-      if (methods[method] !== spy) return;
-      if (wasOwn) methods[method] = original;
-      else delete (methods as Partial<typeof methods>)[method];
-    });
-  }
-
   /** What a node of ours holds is flushed or reported by that node. Any other's is gone. */
   #onClose(station: Station): void {
+    station.isClosed = true;
     if (station.node.type.startsWith(TYPE_PREFIX)) return;
     for (const { tickets } of this.#watchers) for (const ticket of tickets.list()) ticket.loseAt(station);
   }
