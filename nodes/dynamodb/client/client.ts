@@ -35,14 +35,14 @@ export class Client {
     this.options = options;
   }
 
-  /** `input` is the request in wire form, or its JSON text. */
-  async call<Reply>(operation: string, input: object | string, options: CallOptions = {}): Promise<Reply> {
+  /** `input` is the request in wire form, or its JSON as a Buffer. */
+  async call<Reply>(operation: string, input: object, options: CallOptions = {}): Promise<Reply> {
     return readReply(operation, await this.callUnparsed(operation, input, options));
   }
 
   /** Leaves the reply as bytes, which take a fraction of the memory while they wait to be used. */
-  async callUnparsed(operation: string, input: object | string, options: CallOptions = {}): Promise<Buffer> {
-    const body = typeof input === "string" ? input : JSON.stringify(input);
+  async callUnparsed(operation: string, input: object, options: CallOptions = {}): Promise<Buffer> {
+    const body = Buffer.isBuffer(input) ? input : Buffer.from(JSON.stringify(input));
     let backoff: Backoff | undefined;
     let hasSignedInAgain = false;
     for (;;) {
@@ -74,7 +74,7 @@ export class Client {
     await this.#http?.close();
   }
 
-  async #attempt(operation: string, body: string, { table, signal }: CallOptions): Promise<Buffer | CallError> {
+  async #attempt(operation: string, body: Buffer, { table, signal }: CallOptions): Promise<Buffer | CallError> {
     if (this.#closed) throw new DynamoError("CLOSED", `The connection was closed before ${operation} was sent.`);
     const service = STREAM_OPERATIONS.has(operation) ? "DynamoDBStreams" : "DynamoDB";
     const http = (this.#http ??= new Http(this.options));

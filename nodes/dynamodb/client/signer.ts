@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { DynamoDBClient, DynamoDBClientConfig } from "@aws-sdk/client-dynamodb";
 import { DynamoError, messageOf } from "../errors";
 import { credentialsFor, originOf } from "./credentials";
@@ -10,7 +11,7 @@ export type Service = "DynamoDB" | "DynamoDBStreams";
 export interface Signer {
   readonly origin: string;
   readonly region: string;
-  sign(operation: string, body: string, clockOffsetMs: number): Promise<HttpRequest>;
+  sign(operation: string, body: Buffer, clockOffsetMs: number): Promise<HttpRequest>;
 }
 
 interface Address {
@@ -62,6 +63,8 @@ function explainSignInFailure(error: unknown): Error {
  * serialiser stay out of the request path: they cost several times as much as the rest of a call.
  */
 export async function createSigner(service: Service, options: ClientOptions, http: Http): Promise<Signer> {
+  // Loading undici and the SDK in one turn would hold up the editor and other flows for twice as long.
+  await setImmediate();
   try {
     const [client, sendAnything] = await sdkClient(service, {
       region: options.region || undefined,
@@ -84,14 +87,12 @@ export async function createSigner(service: Service, options: ClientOptions, htt
           "x-amz-target": `${service}_20120810.${operation}`,
           "user-agent": "node-red-dynamodb",
         };
-        // Encoded once here, or the hash and the socket would each do it.
-        const bytes = Buffer.from(body);
         try {
           const signed = await signatureV4.sign(
-            { method: "POST", protocol, hostname, port, path, headers, body: bytes },
+            { method: "POST", protocol, hostname, port, path, headers, body },
             { signingDate: new Date(Date.now() + clockOffsetMs) },
           );
-          return { origin, path, method: "POST", headers: signed.headers, body: bytes };
+          return { origin, path, method: "POST", headers: signed.headers, body };
         } catch (error) {
           throw explainSignInFailure(error);
         }

@@ -1,10 +1,11 @@
 import { isAnyArrayBuffer } from "node:util/types";
 
 export function isBinary(value: unknown): value is ArrayBufferView | ArrayBuffer {
-  return ArrayBuffer.isView(value) || isAnyArrayBuffer(value);
+  return typeof value === "object" && (ArrayBuffer.isView(value) || isAnyArrayBuffer(value));
 }
 
 export function toBase64(bytes: ArrayBufferView | ArrayBuffer): string {
+  if (Buffer.isBuffer(bytes)) return bytes.toString("base64");
   const buffer = ArrayBuffer.isView(bytes)
     ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
     : Buffer.from(bytes);

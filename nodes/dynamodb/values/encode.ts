@@ -104,6 +104,7 @@ function encodeDeclared(value: unknown, rules: Rules, shape: Shape | undefined, 
 }
 
 function encodeObject(value: object, rules: Rules | undefined, shape: Shape | undefined, depth: number): TypedValue {
+  if (ArrayBuffer.isView(value)) return { B: toBase64(value) };
   if (isRecord(value)) {
     if (value.constructor !== Object) {
       const digits = exactDigits(value);
@@ -116,29 +117,38 @@ function encodeObject(value: object, rules: Rules | undefined, shape: Shape | un
     // A whole item can be nested in a new one.
     return { M: encodeMap(value, rules, originOf(value)?.shape ?? shape, depth + 1) };
   }
-  if (isBinary(value)) return { B: toBase64(value) };
+
+  if (isSet(value)) return encodeSet(value);
   if (isDate(value)) return { S: isoText(value) };
-  if (isSet(value)) return encodeSet([...value], depth);
+  if (isBinary(value)) return { B: toBase64(value) };
   if (isMap(value)) return { M: encodeMap(recordOf(value), rules, shape, depth + 1) };
   if (isBoxedPrimitive(value)) return encode(value.valueOf(), rules, shape, depth);
   throw unsupported(value);
 }
 
-function encodeSet(members: unknown[], depth: number): TypedValue {
-  // Level `depth + 1` would not do: the members of a set are not a level of their own.
-  const typed = members.map((member) => (isSet(member) ? {} : encode(member, undefined, undefined, depth)));
-  for (const [type, memberType] of [
-    ["SS", "S"],
-    ["NS", "N"],
-    ["BS", "B"],
-  ] as const) {
-    const contents = typed.map((member) => member[memberType]);
-    if (!contents.includes(undefined)) return { [type]: checkedSet(contents as string[]) };
+function digitsOf(member: unknown): string | undefined {
+  if (typeof member === "number") return numberText(member);
+  const digits = exactDigits(member);
+  return digits && storableNumber(digits);
+}
+
+function encodeSet(set: ReadonlySet<unknown>): TypedValue {
+  if ((valuesLeft -= set.size) < 0) throw tooLarge("far too large");
+  const [first] = set;
+  const type = typeof first === "string" ? "SS" : isBinary(first) ? "BS" : "NS";
+  const members: string[] = [];
+  for (const each of set) {
+    const member = type === "SS" ? each : type === "NS" ? digitsOf(each) : isBinary(each) && toBase64(each);
+    if (typeof member !== "string") {
+      throw new ValueError(
+        "INVALID_SET",
+        "is a Set whose members are not all text, all numbers or all binary. Use an array.",
+      );
+    }
+    members.push(member);
   }
-  throw new ValueError(
-    "INVALID_SET",
-    "is a Set whose members are not all text, all numbers or all binary. Use an array.",
-  );
+  // A Set has told texts apart already.
+  return type === "SS" ? { SS: members } : type === "NS" ? { NS: checkedSet(members) } : { BS: checkedSet(members) };
 }
 
 function recordOf(map: ReadonlyMap<unknown, unknown>): Record<string, unknown> {

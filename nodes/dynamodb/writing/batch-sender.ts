@@ -26,6 +26,8 @@ export const ITEM_ERRORS = [
   "HTTP_413",
 ];
 
+const COMMA = ",".charCodeAt(0);
+
 /** The same text for the same item, in whatever order its attributes come back. */
 function contentOf(item: TypedItem): string {
   return JSON.stringify(item, (_name, value: unknown) =>
@@ -45,6 +47,20 @@ function handedBack<Request extends WriteRequest>(
   );
   // If some cannot be matched, all are sent again: a repeated write is harmless and a missed one is not.
   return new Set(found.length === unprocessed.length ? found : requests);
+}
+
+/** Written straight into bytes: joining the texts first would copy a large batch twice more. */
+function bodyOf(table: string, requests: WriteRequest[], reportsCapacity: boolean): Buffer {
+  const head = `{${reportsCapacity ? '"ReturnConsumedCapacity":"TOTAL",' : ""}"RequestItems":{${JSON.stringify(table)}:[`;
+  const length = requests.reduce((sum, { json }) => sum + Buffer.byteLength(json) + 1, Buffer.byteLength(head) + 2);
+  const body = Buffer.allocUnsafe(length);
+  let at = body.write(head);
+  for (const { json } of requests) {
+    at += body.write(json, at);
+    body[at++] = COMMA;
+  }
+  body.write("]}}", at - 1);
+  return body;
 }
 
 /** Sees one batch through: resends what DynamoDB hands back, and finds the item to blame when it refuses. */
@@ -98,8 +114,7 @@ export class BatchSender {
     const pacer = this.#pacer;
     const estimate = (): number => requests.reduce((sum, request) => sum + estimatedUnits(request), 0);
     const paid = pacer ? await pacer.pay(estimate, this.#signal) : 0;
-    const entries = requests.map(({ json }) => json).join(",");
-    const body = `{"RequestItems":{${JSON.stringify(table)}:[${entries}]}${pacer ? ',"ReturnConsumedCapacity":"TOTAL"' : ""}}`;
+    const body = bodyOf(table, requests, !!pacer);
     const options: CallOptions = {
       table,
       signal: this.#signal,

@@ -127,9 +127,9 @@ export class ItemPreparer {
   }
 }
 
-/** `textLength` is that of the item's JSON. No character of it can stand for more than three bytes. */
-export function checkSize(item: TypedItem, textLength = Infinity): void {
-  if (textLength * 3 <= LIMITS.itemBytes) return;
+/** An item is smaller than its JSON, and no character of that takes more than three bytes. */
+export function checkSize(item: TypedItem, json?: string): void {
+  if (json && (json.length * 3 <= LIMITS.itemBytes || Buffer.byteLength(json) <= LIMITS.itemBytes)) return;
   const bytes = itemSize(item);
   if (bytes > LIMITS.itemBytes) throw tooLarge(`${bytes} bytes`);
 }

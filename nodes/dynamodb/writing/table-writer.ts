@@ -28,6 +28,7 @@ const MOST_PENDING_TEXT = 24_000_000;
 const MOST_BATCH_TEXT = 2_000_000;
 // Work done in one turn of the event loop.
 const MOST_TAKEN_AT_ONCE = 2000;
+const MOST_TEXT_AT_ONCE = 500_000;
 const DESCRIPTION_FRESH_MS = 60_000;
 const KEY_DOUBT_MS = 5000;
 
@@ -128,10 +129,11 @@ export class TableWriter {
     const pending = this.#pending;
     const build = REQUEST_BUILDERS[this.#options.operation];
     const enough = (Math.floor(this.#allowedInFlight) - this.#inFlight + 1) * LIMITS.batchWriteItems;
+    const mostText = pending.textLength + MOST_TEXT_AT_ONCE;
     for (let taken = 0; pending.readyCount < enough; taken++) {
       const job = this.#jobs.peek();
       if (!job || pending.count >= MOST_PENDING_WRITES || pending.textLength >= MOST_PENDING_TEXT) return;
-      if (taken === MOST_TAKEN_AT_ONCE) return this.#workSoon();
+      if (taken === MOST_TAKEN_AT_ONCE || pending.textLength > mostText) return this.#workSoon();
       const index = job.taken;
       let request: WriteRequest | undefined;
       let failure: DynamoError | undefined;

@@ -20,14 +20,14 @@ export interface WireWriteRequest {
 
 function put(preparer: ItemPreparer, value: unknown, context: ItemContext): WriteRequest {
   const item = preparer.item(value, context);
-  const text = JSON.stringify(item);
-  checkSize(item, text.length);
-  return { json: `{"PutRequest":{"Item":${text}}}`, identity: preparer.keys?.identify(item) };
+  const json = JSON.stringify({ PutRequest: { Item: item } });
+  checkSize(item, json);
+  return { json, identity: preparer.keys?.identify(item) };
 }
 
 function remove(preparer: ItemPreparer, value: unknown, context: ItemContext): WriteRequest {
   const key = preparer.key(value, context);
-  return { json: `{"DeleteRequest":{"Key":${JSON.stringify(key)}}}`, identity: preparer.keys?.identify(key) };
+  return { json: JSON.stringify({ DeleteRequest: { Key: key } }), identity: preparer.keys?.identify(key) };
 }
 
 function applyChange(preparer: ItemPreparer, value: unknown, context: ItemContext): WriteRequest {

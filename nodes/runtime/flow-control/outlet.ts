@@ -19,7 +19,7 @@ export interface OutletOptions {
   onWaiting?: () => void;
 }
 
-const WINDOW_BYTES = 8 * 1024 * 1024;
+const WINDOW_BYTES = 2 * 1024 * 1024;
 // With pages larger than the window, the next one is on its way while the flow finishes the last.
 const FEWEST_MESSAGES = 2;
 
