@@ -5,6 +5,6 @@ export const batchWriteFields = {
   operation: choice("put", "delete", "changes"),
   ...itemFields,
   /** Batches in flight. */
-  concurrency: integer(1, 256, 20),
+  concurrency: integer(1, 256, 32),
   capacity: text(),
 };

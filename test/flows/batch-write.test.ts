@@ -42,7 +42,7 @@ describe("BatchWrite", () => {
     assert.deepEqual([message.topic, message.payload], ["t", payload]);
     assert.deepEqual(await contents(), inOrder(numberedItems(1010)));
     assert.equal(batches().length, 41);
-    assert.ok(flows.db.peakInFlight >= 10 && flows.db.peakInFlight <= 20, `${flows.db.peakInFlight} at once`);
+    assert.ok(flows.db.peakInFlight >= 10 && flows.db.peakInFlight <= 32, `${flows.db.peakInFlight} at once`);
   });
 
   it("gathers single messages into batches, and sends a lone one by itself", async () => {

@@ -43,6 +43,11 @@ interface PageReply {
 const LARGEST_WHOLE_REPLY = 300_000;
 const FIRST_PACED_PAGE = 10;
 
+/** A reply that has waited is in the old heap, where only a full collection would free it. Its new owner dies young. */
+export function discard({ buffer }: Buffer): void {
+  if (buffer.byteLength > LARGEST_WHOLE_REPLY) structuredClone(buffer, { transfer: [buffer as ArrayBuffer] });
+}
+
 /** Fetches single pages of one read, within its capacity limit. */
 export class PageSource {
   consumedCapacity = 0;
@@ -83,7 +88,8 @@ export class PageSource {
     const paid = pacer ? await pacer.pay(() => pacer.requestUnits, this.#options.signal) : 0;
     const body = await this.#client.callUnparsed(operation, this.requestFor(position, total, mostItems), this.#options);
     const parse = (): Page => {
-      const isPortioned = decoder && inPortions && body.length > LARGEST_WHOLE_REPLY;
+      const bytes = body.length;
+      const isPortioned = decoder && inPortions && bytes > LARGEST_WHOLE_REPLY;
       const reply = decoder
         ? decoder.reply<PageReply>(body, { Items: isPortioned ? "portions" : "item" })
         : readReply<PageReply>(operation, body);
@@ -97,6 +103,7 @@ export class PageSource {
       this.consumedCapacity += units;
       if (scannedCount > 0 && units > 0) this.#unitsPerItem = units / scannedCount;
       pacer?.settle(paid, units);
+      if (!portions) discard(body);
       return {
         segment: position.segment,
         items,
@@ -104,7 +111,7 @@ export class PageSource {
         count,
         scannedCount,
         units,
-        bytes: body.length,
+        bytes,
         last: reply.LastEvaluatedKey,
       };
     };

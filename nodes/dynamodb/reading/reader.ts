@@ -8,7 +8,7 @@ import { encodeItem } from "../values/encode";
 import { originOf } from "../values/origin";
 import { getAttribute, type PlainItem, type TypedItem } from "../values/typed";
 import { blameCursor, decodeCursor, encodeCursor, fingerprintOf } from "./cursor";
-import { type Arrival, type Decoding, type Page, PageSource } from "./page-source";
+import { type Arrival, type Decoding, discard, type Page, PageSource } from "./page-source";
 import type { ReadPlan } from "./plan";
 import { type Position, Progress, type SegmentSource } from "./progress";
 import { ReadAhead } from "./read-ahead";
@@ -206,6 +206,7 @@ export class Reader<Item extends PlainItem = TypedItem> {
       const items = this.#decoding.decoder?.portion(portion) as TypedItem[];
       yield this.#finished({ ...page, items, bytes: portion.bytes.length, isUnfinished: portion !== portions.at(-1) });
     }
+    if (portions[0]) discard(portions[0].bytes);
   }
 
   #finished(page: Page): Page<PlainItem> {

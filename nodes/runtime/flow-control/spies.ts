@@ -1,6 +1,6 @@
 import type { RedNode } from "../red";
 
-type Method = "error" | "warn" | "send" | "close";
+type Method = "error" | "warn" | "send" | "receive" | "close";
 type Methods = Record<Method, (...values: unknown[]) => unknown>;
 type Around = (callOriginal: () => unknown, first: unknown, second: unknown) => unknown;
 

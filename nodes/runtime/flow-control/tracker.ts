@@ -1,7 +1,7 @@
 import { messageOf } from "../../dynamodb/errors";
 import { TYPE_PREFIX } from "../fields";
 import { newMessageId, pinItems } from "../messages";
-import type { CompleteEvent, Message, ReceiveEvent, Red, RedNode, SendEvent } from "../red";
+import type { CompleteEvent, Message, Red, RedNode, SendEvent } from "../red";
 import { Deploys } from "./deploys";
 import { configOf } from "./flow-graph";
 import type { OpenTickets } from "./open-tickets";
@@ -30,7 +30,8 @@ export class Tracker {
   readonly #spies = new Spies();
 
   #switches = 0;
-  #caught = 0;
+  /** Undefined until there is an error to watch Catch nodes for: each hook slows every flow a little. */
+  #caught: number | undefined;
   #linger: NodeJS.Timeout | undefined;
 
   constructor(RED: Red) {
@@ -56,9 +57,6 @@ export class Tracker {
     hooks.add(`preDeliver.${LABEL}`, (event) => {
       this.#onDeliver(event);
     });
-    hooks.add(`postReceive.${LABEL}`, (event) => {
-      this.#onReceived(event);
-    });
     hooks.add(`onComplete.${LABEL}`, (event) => {
       this.#onComplete(event);
     });
@@ -76,6 +74,7 @@ export class Tracker {
     this.#spies.removeAll();
     this.#stations.clear();
     this.#switches = 0;
+    this.#caught = undefined;
     forgetTickets();
   }
 
@@ -133,6 +132,7 @@ export class Tracker {
     }
     if (station.hasErrored) station.errored.delete(msg);
     if (node.type === "delay" && Number(msg.delay) > station.expectedWaitMs) station.expectedWaitMs = Number(msg.delay);
+    if (station.gathers || !station.listens || !(station.callsDone || station.backlog)) this.#spyOnReceipt(station);
     station.backlog?.push(ticket);
     ticket.stamp(msg);
     if (node.type === "join") pinItems(msg);
@@ -161,11 +161,16 @@ export class Tracker {
     return station.joined;
   }
 
-  #onReceived({ msg, destination: { node } }: ReceiveEvent): void {
-    if (node.type === "catch") this.#caught++;
-    const station = this.#stations.get(node);
-    if (station?.gathers) station.ticketOf(msg)?.arriveAtGatherer();
-    if (!station || (station.listens && (station.callsDone || station.backlog))) return;
+  #spyOnReceipt(station: Station): void {
+    this.#spies.add(station.node, "receive", (receive, message) => {
+      receive();
+      if (message) this.#onReceived(station, message as Message);
+    });
+  }
+
+  #onReceived(station: Station, msg: Message): void {
+    if (station.gathers) station.ticketOf(msg)?.arriveAtGatherer();
+    if (station.listens && (station.callsDone || station.backlog)) return;
     const ticket = ticketOf(msg);
     if (!station.listens) ticket?.fail(`${station.label} takes no input: it is misconfigured or was stopped`);
     ticket?.leave(station);
@@ -191,6 +196,7 @@ export class Tracker {
   /** No hook fires for `node.error` or for a handler that throws, yet core nodes such as File report failure that way. */
   #onError(station: Station, report: () => void, error: unknown, message: Message | undefined): void {
     const ticket = typeof message === "object" && message !== null ? ticketOf(message) : undefined;
+    if (ticket) this.#countCatches();
     const caughtBefore = this.#caught;
     report();
     if (station.backlog && message) this.#advanceBacklog(station, ticket);
@@ -203,6 +209,14 @@ export class Tracker {
     station.hasErrored = true;
     station.errored.add(message);
     ticket.leave(station);
+  }
+
+  #countCatches(): void {
+    if (this.#caught !== undefined) return;
+    this.#caught = 0;
+    this.#RED.hooks.add(`postReceive.${LABEL}`, ({ destination }) => {
+      if (destination.node.type === "catch") this.#caught = (this.#caught ?? 0) + 1;
+    });
   }
 
   #watch(node: RedNode): Station {
@@ -247,6 +261,8 @@ export class Tracker {
   /** What a node of ours holds is flushed or reported by that node. Any other's is gone. */
   #onClose(station: Station): void {
     station.isClosed = true;
+    // A message may be on its way to it.
+    this.#spyOnReceipt(station);
     if (station.node.type.startsWith(TYPE_PREFIX)) return;
     for (const { tickets } of this.#watchers) for (const ticket of tickets.list()) ticket.loseAt(station);
   }
