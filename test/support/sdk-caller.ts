@@ -1,7 +1,7 @@
 import * as sdk from "@aws-sdk/client-dynamodb";
 import { DUMMY_CREDENTIALS, REGION } from "../../tools/loopback";
 
-/** Lets the helpers in tables.ts work on another emulator. Binary values must be given as bytes. */
+/** Lets createTable and tableContents work on another emulator. Binary values must be given as bytes. */
 export function sdkCaller(endpoint: string) {
   return {
     async call(operation: string, input: object) {
