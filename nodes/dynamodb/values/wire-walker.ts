@@ -10,6 +10,8 @@ const [S, N, B, BOOL, NULL, SS, NS, BS, L, M] = TYPE_NAMES.map(packed);
 export class WireWalker {
   readonly #recorder: TypeRecorder;
   readonly #json: JsonBytes;
+  /** The members of the lists being read. An array cut from here has no spare room, and V8 never makes it in the old heap. */
+  readonly #members: unknown[] = [];
 
   constructor(recorder: TypeRecorder, json: JsonBytes) {
     this.#recorder = recorder;
@@ -49,22 +51,25 @@ export class WireWalker {
   #list(path: CensusPath): unknown[] {
     const json = this.#json;
     const recorder = this.#recorder;
-    const members: unknown[] = [];
+    const members = this.#members;
+    const start = members.length;
     let shapes: (Shape | undefined)[] | undefined;
     for (let hasMore = json.open(OPEN_LIST, CLOSE_LIST); hasMore; hasMore = json.more(CLOSE_LIST)) {
-      const index = members.push(this.#value(path.memberPath())) - 1;
+      const member = this.#value(path.memberPath());
+      const index = members.push(member) - 1 - start;
       if (recorder.shape) (shapes ??= [])[index] = recorder.shape;
     }
-    return recorder.list(members, shapes, path);
+    return recorder.list(members.splice(start), shapes, path);
   }
 
   #set(type: "SS" | "NS" | "BS", path: CensusPath): unknown[] {
     const json = this.#json;
-    const members: (string | number)[] = [];
+    const members = this.#members as (string | number)[];
+    const start = members.length;
     for (let hasMore = json.open(OPEN_LIST, CLOSE_LIST); hasMore; hasMore = json.more(CLOSE_LIST)) {
       members.push(type === "NS" ? json.numberText() : json.text());
     }
-    return this.#recorder.set(type, members, path);
+    return this.#recorder.set(type, members.splice(start), path);
   }
 
   #value(path: CensusPath): unknown {

@@ -80,13 +80,13 @@ export class Sequence {
     const id = newMessageId();
     const isPage = Array.isArray(payload);
     const message = this.#message(payload, isPage ? decoder?.typesOfMany() : decoder?.typesOfOne(payload, id), id);
+    // Filled in step by step here and below, since V8 would come to make a full literal in the old heap.
+    const parts: Message["parts"] = {};
+    parts.id = this.id;
+    parts.type = "array";
+    parts.index = this.#index++;
     // Any length above 1 makes a Join flatten the pages.
-    const parts: Message["parts"] = {
-      id: this.id,
-      type: "array",
-      index: this.#index++,
-      len: isPage ? Math.max(2, payload.length) : 1,
-    };
+    parts.len = isPage ? Math.max(2, payload.length) : 1;
     if (isLast) parts.count = this.#index;
     if (outerParts) parts.parts = { ...outerParts };
     message.parts = parts;
@@ -97,7 +97,8 @@ export class Sequence {
   #message(payload: unknown, types: TypeMap | undefined, id = newMessageId()): Message {
     const { copyInput, table, index } = this.#options;
     const message = copyInput();
-    const facts: Message["dynamodb"] = { table };
+    const facts: Message["dynamodb"] = {};
+    facts.table = table;
     if (index) facts.index = index;
     if (types) facts.types = types;
     message._msgid = id;
