@@ -1,9 +1,9 @@
-import { parseTableName } from "../dynamodb/tables/table";
+import { keyNamesOf, parseTableName } from "../dynamodb/tables/table";
 import { ItemPreparer } from "../dynamodb/writing/item-preparer";
 import { itemIn, REQUEST_BUILDERS, type WireWriteRequest } from "../dynamodb/writing/write-request";
 import type { ItemsPreview } from "../runtime/admin/protocol";
 import { adminRoute } from "../runtime/admin/route";
-import { keyNamesOf, MOST_SHOWN, samplePayload, storedItem } from "../runtime/admin/shown-item";
+import { MOST_SHOWN, samplePayload, storedItem } from "../runtime/admin/shown-item";
 import { dynamicSetting } from "../runtime/evaluate";
 import { expirySetting, itemOptions } from "../runtime/item-options";
 import type { Red } from "../runtime/red";

@@ -1,3 +1,4 @@
+import { onceNextTurn } from "../dynamodb/next-turn";
 import { unlessAborted } from "../dynamodb/waiting";
 import { watchForAck } from "../runtime/flow-control/watch-for-ack";
 import { Outlet } from "../runtime/flow-control/outlet";
@@ -44,7 +45,7 @@ export class Sender {
   #current: { outlet: WatchedOutlet; needsAck: boolean } | undefined;
   readonly #outlets = new Set<WatchedOutlet>();
   #hasTrouble = false;
-  #isWaking = false;
+
   #change: { happened: Promise<void>; announce: () => void } | undefined;
 
   constructor(context: NodeContext<StreamInSettings>, onWaiting: () => void) {
@@ -88,20 +89,15 @@ export class Sender {
   }
 
   /** A turn later: a node may finish a message just before it, or a Catch node, sends it on. */
-  wake(): void {
-    if (this.#isWaking) return;
-    this.#isWaking = true;
-    setImmediate(() => {
-      this.#isWaking = false;
-      if (this.#hasTrouble) this.onTrouble?.();
-      this.#hasTrouble = false;
-      this.#change?.announce();
-      this.#change = undefined;
-      this.#closeOutlets((outlet) => outlet !== this.#current?.outlet && outlet.items.busy + outlet.items.held === 0);
-    });
-  }
+  readonly wake = onceNextTurn(() => {
+    if (this.#hasTrouble) this.onTrouble?.();
+    this.#hasTrouble = false;
+    this.#change?.announce();
+    this.#change = undefined;
+    this.#closeOutlets((outlet) => outlet !== this.#current?.outlet && outlet.items.busy + outlet.items.held === 0);
+  });
 
-  /** Ahead of the first message, since only an open outlet learns that a deploy has begun. */
+  /** Ahead of the first message: an open outlet is what wakes the lanes after a deploy. */
   open(): void {
     this.#outlet();
   }

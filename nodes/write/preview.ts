@@ -1,7 +1,8 @@
+import { keyNamesOf } from "../dynamodb/tables/table";
 import { ItemWriter } from "../dynamodb/items/item-writer";
 import { oneAtATime } from "../dynamodb/items/traffic";
 import { adminRoute } from "../runtime/admin/route";
-import { keyNamesOf, storedItem } from "../runtime/admin/shown-item";
+import { storedItem } from "../runtime/admin/shown-item";
 import type { Red } from "../runtime/red";
 import { writeFields, type WritePreview } from "./fields";
 import { writerOptions, writeSpec } from "./spec";

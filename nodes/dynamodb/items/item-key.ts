@@ -1,6 +1,6 @@
 import { DynamoError, describeValue, quote } from "../errors";
 import { typedValueOf } from "../expressions/attributes";
-import { keyOf, keyTypes } from "../tables/table";
+import { keyNamesOf, keyTypes } from "../tables/table";
 import { isBinary } from "../values/binary";
 import type { Recall } from "../values/origin";
 import { isRecord, type PlainItem, setAttribute, type TypedItem } from "../values/typed";
@@ -29,7 +29,7 @@ export function inFormat(preparer: ItemPreparer, key: PlainItem, format: Format)
 }
 
 function keyFromBare({ table }: ItemPreparer, value: unknown): PlainItem {
-  const names = table ? keyOf(table).map(({ name }) => name) : [];
+  const names = keyNamesOf(table);
   const isBare = ["string", "number", "bigint"].includes(typeof value) || isBinary(value);
   const isJsonText = typeof value === "string" && /^\s*(\{\s*"|\[\s*\{)/.test(value);
   if (isBare && !isJsonText && names.length === 1) return { [names[0] as string]: value };

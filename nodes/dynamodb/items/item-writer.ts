@@ -3,7 +3,7 @@ import { CallError } from "../client/call-error";
 import type { Client } from "../client/client";
 import type { Connection } from "../connection";
 import { DynamoError, hasCode, quote } from "../errors";
-import { keyOf } from "../tables/table";
+import { keyNamesOf } from "../tables/table";
 import type { TypedItem } from "../values/typed";
 import { ItemOutput, type OutputOptions, type Result } from "./item-output";
 import { estimatedUnits, type ItemWrite, WriteBuilder, type WriteOptions, type WriteSpec } from "./item-write";
@@ -134,7 +134,7 @@ export class ItemWriter {
   }
 
   #outputFor({ preparer: { table, tableName } }: ItemWrite): ItemOutput {
-    const keyNames = table && keyOf(table).map(({ name }) => name);
+    const keyNames = table && keyNamesOf(table);
     const identity = `${tableName} ${table?.id}`;
     let output = this.#outputs.get(identity);
     if (!output) {

@@ -16,7 +16,6 @@ export interface Page<Item = TypedItem> {
   keys?: TypedItem[];
   count: number;
   scannedCount: number;
-  units: number;
   /** The size of the reply. */
   bytes: number;
   /** Where the segment goes on; undefined at its end. */
@@ -110,7 +109,6 @@ export class PageSource {
         portions,
         count,
         scannedCount,
-        units,
         bytes,
         last: reply.LastEvaluatedKey,
       };

@@ -5,7 +5,7 @@ import { type Condition, conjuncts, joined, operandsOf } from "../expressions/co
 import { ExpressionWriter } from "../expressions/expression-writer";
 import type { WrittenPath } from "../expressions/path";
 import { Projection } from "../expressions/projection";
-import { type Index, type Keyed, keyOf, keyTypes, nameWithoutArn, type Table } from "../tables/table";
+import { type Index, type Keyed, keyNamesOf, keyOf, keyTypes, nameWithoutArn, type Table } from "../tables/table";
 import { knownTtlAttribute, notExpired } from "../ttl";
 import type { TableIdentity } from "../values/origin";
 import { getAttribute, isRecord } from "../values/typed";
@@ -70,7 +70,7 @@ async function describe(connection: Connection, spec: ReadSpec, signal?: AbortSi
 
 function conditionFromKey(spec: ReadSpec, source: Keyed | undefined): Condition | undefined {
   const { key } = spec;
-  const names = source ? keyOf(source).map(({ name }) => name) : Object.keys(isRecord(key) ? key : {});
+  const names = source ? keyNamesOf(source) : Object.keys(isRecord(key) ? key : {});
   // A bare value is the partition key.
   const given = isRecord(key) ? key : source?.partitionKey.length === 1 ? { [names[0] as string]: key } : {};
   const absent = names.findIndex((name) => getAttribute(given, name) === undefined);
@@ -102,7 +102,7 @@ function conditionFromKey(spec: ReadSpec, source: Keyed | undefined): Condition 
 
 /** The developer guide wants the clauses for a multi-attribute key in the order of its schema. */
 function inKeyOrder(condition: Condition, source: Keyed, writer: ExpressionWriter): Condition | undefined {
-  const names = keyOf(source).map(({ name }) => name);
+  const names = keyNamesOf(source);
   const rank = (part: Condition): number =>
     Math.max(...operandsOf(part).map((operand) => names.indexOf(writer.attributeName(operand, "Key condition") ?? "")));
   return joined(
@@ -139,7 +139,7 @@ export function buildPlan(spec: ReadSpec, description?: Table, index?: Index, tt
   const source = index ?? description;
   if (ttlAttribute && description) checkTtlFilter(spec, description, index, ttlAttribute);
   const writer = new ExpressionWriter(spec.attributes, description && keyTypes(description));
-  const keyNames = source && description && [...new Set([source, description].flatMap(keyOf).map(({ name }) => name))];
+  const keyNames = source && description && [...new Set([source, description].flatMap(keyNamesOf))];
   // A limit can end in mid-page, and the cursor is then made from the last item's key.
   const needsKeys = spec.limit !== undefined || spec.keepsPlace;
   const countsKeys = spec.countOnly && needsKeys && keyNames;

@@ -76,6 +76,10 @@ export function keyOf(keyed: Keyed): KeyAttribute[] {
   return [...keyed.partitionKey, ...keyed.sortKey];
 }
 
+export function keyNamesOf(keyed: Keyed | undefined): string[] {
+  return keyed ? keyOf(keyed).map(({ name }) => name) : [];
+}
+
 /** The type of every attribute that is a key of the table or of an index. */
 export function keyTypes(table: Table): Map<string, KeyType> {
   return new Map([table, ...table.indexes].flatMap(keyOf).map(({ name, type }) => [name, type]));

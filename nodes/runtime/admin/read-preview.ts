@@ -1,3 +1,4 @@
+import { keyNamesOf } from "../../dynamodb/tables/table";
 import { PageSource } from "../../dynamodb/reading/page-source";
 import { planRead } from "../../dynamodb/reading/plan";
 import type { Position } from "../../dynamodb/reading/progress";
@@ -6,7 +7,7 @@ import type { TypedItem } from "../../dynamodb/values/typed";
 import type { RunSpec } from "../reader/read-spec";
 import type { ReadPreview } from "./protocol";
 import type { AdminRequest } from "./route";
-import { keyNamesOf, MOST_SHOWN, shownItem } from "./shown-item";
+import { MOST_SHOWN, shownItem } from "./shown-item";
 
 // A filter that matches nothing must not read a whole production table. No further page is asked for beyond these.
 const MOST_EXAMINED = 2000;

@@ -1,5 +1,4 @@
 import { DynamoError, toDynamoError } from "../../dynamodb/errors";
-import { type Keyed, keyOf } from "../../dynamodb/tables/table";
 import { Decoder } from "../../dynamodb/values/decode";
 import { itemSize, writeUnits } from "../../dynamodb/values/size";
 import type { TypedItem } from "../../dynamodb/values/typed";
@@ -9,8 +8,7 @@ import type { AdminRequest } from "./route";
 export const MOST_SHOWN = 50;
 
 export function shownItem(typed: TypedItem): ShownItem {
-  // The decoder converts in place.
-  return { typed, plain: new Decoder().item(structuredClone(typed)) };
+  return { typed, plain: new Decoder().item(typed) };
 }
 
 /** What a writer would store for one value, with its cost, or why it would refuse. */
@@ -23,10 +21,6 @@ export function storedItem(given: unknown, prepare: () => TypedItem): ShownItem 
     const { code, message } = toDynamoError(error);
     return { plain: given, problem: { code, message } };
   }
-}
-
-export function keyNamesOf(keyed: Keyed | undefined): string[] {
-  return keyed ? keyOf(keyed).map(({ name }) => name) : [];
 }
 
 /** For a preview that has nothing to show without one. */

@@ -2,7 +2,7 @@ import { Pacer, parseCapacity } from "../../dynamodb/capacity";
 import { DynamoError } from "../../dynamodb/errors";
 import type { ReadPlan } from "../../dynamodb/reading/plan";
 import { Slots } from "../../dynamodb/slots";
-import { keyOf } from "../../dynamodb/tables/table";
+import { keyNamesOf } from "../../dynamodb/tables/table";
 import { Census } from "../../dynamodb/values/census";
 import type { Getter } from "../evaluate";
 import { watchForAck } from "../flow-control/watch-for-ack";
@@ -31,7 +31,7 @@ function censusKeeper(): (plan: ReadPlan) => Census {
     let census = byTable.get(table);
     if (!census) {
       if (byTable.size >= MOST_TABLES) byTable.clear();
-      byTable.set(table, (census = new Census(description && keyOf(description).map(({ name }) => name))));
+      byTable.set(table, (census = new Census(description && keyNamesOf(description))));
     }
     return census;
   };
